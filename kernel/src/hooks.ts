@@ -1,0 +1,144 @@
+import { AsyncSeriesBailHook, AsyncSeriesWaterfallHook } from "tapable";
+import type { Context, Pie } from "./context.ts";
+import { blame, PieError } from "./errors.ts";
+import type { Event, Host } from "./host.ts";
+import type { Call, HookName, Hooks, TapOptions } from "./plugin.ts";
+import { type Contribution, type PluginTable, report } from "./table.ts";
+import { untilAborted } from "./waiting.ts";
+
+/** One run of one conversation, as hooks, tools and providers see it. */
+export type Scope = Pick<Context, "conversation" | "signal"> & Host;
+
+type Tap = (given: unknown, scope: Scope) => Promise<unknown>;
+type Chain = { promise: Tap };
+type Waterfall = "input" | "context" | "request" | "call" | "result";
+const WATERFALLS = new Set<HookName>(["input", "context", "request", "call", "result"]);
+
+/** Runs the taps that the manifests declare, loading each plugin when one of its taps first applies. */
+export class HookRunner {
+  readonly #plugins: PluginTable;
+  readonly #hasFlag: (name: string) => boolean;
+  readonly #chains = new Map<HookName, Chain | undefined>();
+  readonly #reported = new Set<string>();
+  readonly #observing = new Set<Promise<unknown>>();
+  #observers: Contribution<"hooks">[] = [];
+  #revision = -1;
+
+  constructor(plugins: PluginTable, hasFlag: (name: string) => boolean) {
+    this.#plugins = plugins;
+    this.#hasFlag = hasFlag;
+  }
+
+  /** Passes the value through every tap. */
+  async refine<H extends Waterfall>(hook: H, given: Hooks[H][0], scope: Scope): Promise<Hooks[H][1]> {
+    return ((await this.#run(hook, given, scope)) ?? given) as Hooks[H][1];
+  }
+
+  /** Asks each tap until one answers. */
+  consult<H extends "failure" | "gate" | "settle">(
+    hook: H,
+    given: Hooks[H][0],
+    scope: Scope,
+  ): Promise<Hooks[H][1] | undefined> {
+    return this.#run(hook, given, scope) as Promise<Hooks[H][1] | undefined>;
+  }
+
+  notify(event: Event, scope: Scope): void {
+    this.#refresh();
+    for (const observer of this.#observers) {
+      if (!this.#applies(observer.declared, event, scope)) continue;
+      const seen = this.#call("event", observer, event, scope);
+      this.#observing.add(seen);
+      void seen.then(() => this.#observing.delete(seen));
+    }
+  }
+
+  /** Settles when every observer has dealt with the events so far. */
+  observed(): Promise<unknown> {
+    return Promise.all(this.#observing);
+  }
+
+  async #run(hook: HookName, given: unknown, scope: Scope): Promise<unknown> {
+    this.#refresh();
+    if (!this.#chains.has(hook)) this.#chains.set(hook, this.#build(hook));
+    const chain = this.#chains.get(hook);
+    return chain && untilAborted(chain.promise(given, scope), scope.signal, 500);
+  }
+
+  // tapable cannot remove a tap, so the hooks are built anew when the plugins change.
+  #refresh(): void {
+    if (this.#revision === this.#plugins.revision) return;
+    this.#revision = this.#plugins.revision;
+    this.#chains.clear();
+    this.#observers = this.#taps("event");
+  }
+
+  #taps(hook: HookName): Contribution<"hooks">[] {
+    const taps = this.#plugins.all("hooks").flatMap(([name, tap]) => (name === hook ? [tap] : []));
+    return taps.sort((a, b) => (a.declared.order ?? 0) - (b.declared.order ?? 0) || (a.plugin < b.plugin ? -1 : 1));
+  }
+
+  #build(hook: HookName): Chain | undefined {
+    const taps = this.#taps(hook);
+    if (taps.length === 0) return undefined;
+    const chain = WATERFALLS.has(hook)
+      ? new AsyncSeriesWaterfallHook<[unknown, Scope]>(["given", "scope"])
+      : new AsyncSeriesBailHook<[unknown, Scope], unknown>(["given", "scope"]);
+    for (const tap of taps) {
+      chain.tapPromise(tap.plugin, async (given, scope) =>
+        this.#applies(tap.declared, given, scope) ? this.#call(hook, tap, given, scope) : undefined,
+      );
+    }
+    return chain;
+  }
+
+  #applies({ when }: TapOptions, given: unknown, { conversation }: Scope): boolean {
+    if (!when) return true;
+    const subject = given as { type?: Event["type"]; call?: Call } & Partial<Call>;
+    const effects = (subject.call ?? subject).effects;
+    return (
+      (when.event?.some((type) => type === subject.type) ?? true) &&
+      (when.flag?.some(this.#hasFlag) ?? true) &&
+      (when.entry?.some((kind) => conversation.log.last(kind)) ?? true) &&
+      // A call whose effects are unknown may have any of them.
+      (when.effect?.some((kind) => effects?.some((effect) => effect.kind === kind) ?? true) ?? true)
+    );
+  }
+
+  async #call(hook: HookName, tap: Contribution<"hooks">, given: unknown, scope: Scope): Promise<unknown> {
+    let pie: Pie | undefined;
+    try {
+      const loaded = await tap.load();
+      pie = loaded.pie;
+      const run = ("run" in loaded.code ? loaded.code.run : loaded.code) as (
+        given: unknown,
+        context: Context,
+      ) => unknown;
+      const answer = (await run(given, { ...pie, ...scope })) || undefined;
+      if (hook === "event" || answer === undefined || fits(hook, answer)) return answer;
+      throw new Error(`its ${hook} tap returned ${JSON.stringify(answer).slice(0, 80)}`);
+    } catch (thrown) {
+      const error = blame(thrown, tap.plugin);
+      const meant = pie && (thrown instanceof PieError || scope.signal.aborted);
+      if (meant && hook !== "event") throw error;
+      if (!this.#reported.has(error.message)) report(scope, error);
+      this.#reported.add(error.message);
+      return hook === "gate" ? { deny: error.message } : undefined;
+    }
+  }
+}
+
+/** Catches a tap that returns the wrong thing, before that can reach the log. */
+function fits(hook: Exclude<HookName, "event">, answer: unknown): boolean {
+  if (hook === "failure") return answer === "retry";
+  if (hook === "context") return Array.isArray(answer);
+  const key = {
+    input: "content",
+    settle: "content",
+    request: "sections",
+    call: "name",
+    gate: "deny",
+    result: "result",
+  };
+  return typeof answer === "object" && answer !== null && key[hook] in answer;
+}

@@ -1,0 +1,14 @@
+export { type Static, type TObject, type TSchema, Type } from "@sinclair/typebox";
+export type { Context, Pie, Services, Surroundings, ToolContext } from "./context.ts";
+export type { Conversation, ConversationOptions, Input, QueueMode } from "./conversation.ts";
+export * from "./errors.ts";
+export type * from "./host.ts";
+export * from "./kernel.ts";
+export type { Entries, Entry, Log, LogOptions } from "./log.ts";
+export { describe, type Manifest } from "./manifest.ts";
+export * from "./messages.ts";
+export type * from "./model.ts";
+export * from "./plugin.ts";
+export * from "./schema.ts";
+export { type Contribution, inline, type PluginSource, type PluginTable, report } from "./table.ts";
+export * from "./waiting.ts";

@@ -1,0 +1,63 @@
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { constants, Script } from "node:vm";
+import { cacheEntry, stampOf } from "./cache.ts";
+
+export interface CodeOptions {
+  cache: string;
+  /** Modules that plugins get from pie, so that there is never a second copy. */
+  shared: Record<string, unknown>;
+}
+
+const unsavedCaches: (() => void)[] = [];
+
+/** Evaluates a plugin afresh: a bundle directly, anything else through jiti. `files` gets the path of each file read. */
+export async function importPlugin(path: string, options: CodeOptions, files: string[] = []): Promise<unknown> {
+  if (path.endsWith(".cjs")) {
+    files.push(path);
+    const exported = runBundle(path, options, new Map()) as { default?: unknown };
+    return exported.default ?? exported;
+  }
+  const { createJiti } = await import("jiti");
+  const jiti = createJiti(path, { virtualModules: options.shared, fsCache: join(options.cache, "jiti") });
+  const before = new Set(Object.keys(jiti.cache));
+  try {
+    const source = readFileSync(path, "utf8");
+    const exported = await jiti.evalModule(source, { filename: path, async: true, forceTranspile: true });
+    return (exported as { default?: unknown }).default;
+  } finally {
+    const own = Object.keys(jiti.cache).filter((file) => !before.has(file) && !file.includes("node_modules"));
+    for (const file of own) delete jiti.cache[file];
+    files.push(path, ...own);
+  }
+}
+
+/** Unlike `require`, this keeps the code that V8 compiled while the bundle ran, and forgets the bundle on unloading. */
+function runBundle(path: string, options: CodeOptions, modules: Map<string, { exports: unknown }>): unknown {
+  const known = modules.get(path);
+  if (known) return known.exports;
+  const entry = cacheEntry(join(options.cache, process.version), path);
+  const stamp = Buffer.from(`${stampOf(path)}\n`);
+  const stored = entry.read();
+  const cachedData = stored?.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;
+  const script = new Script(
+    `(function(module,exports,require,__filename,__dirname){${readFileSync(path, "utf8")}\n})`,
+    {
+      filename: path,
+      cachedData,
+      importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+    },
+  );
+  if (!cachedData || script.cachedDataRejected) {
+    if (unsavedCaches.length === 0) process.once("exit", () => unsavedCaches.forEach((save) => save()));
+    unsavedCaches.push(() => entry.write(Buffer.concat([stamp, script.createCachedData()])));
+  }
+  const native = createRequire(path);
+  const require = (id: string): unknown =>
+    options.shared[id] ?? (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : native(id));
+  const module = { exports: {} };
+  modules.set(path, module);
+  script.runInThisContext()(module, module.exports, Object.assign(require, native), path, dirname(path));
+  return module.exports;
+}

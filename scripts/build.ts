@@ -1,0 +1,48 @@
+// Builds each package whose sources changed, or those named: `npm run build -- files shell`.
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type * as Kernel from "@pie/kernel";
+import { bundle, readPackage } from "./bundle.ts";
+import { writeNotices } from "./notices.ts";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const require = createRequire(import.meta.url);
+const license = readFileSync(join(root, "LICENSE"), "utf8");
+const named = process.argv.slice(2);
+
+function modified(path: string): number {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return stats?.mtimeMs ?? 0;
+  return Math.max(stats.mtimeMs, ...readdirSync(path).map((name) => modified(join(path, name))));
+}
+
+const common = Math.max(modified(join(root, "scripts")), modified(join(root, "package-lock.json")));
+
+async function buildPackage(folder: string, entries: Record<string, string>, alsoFrom: string[] = []): Promise<void> {
+  const sources = ["src", "package.json", ...alsoFrom].map((path) => modified(join(folder, path)));
+  const stale = Math.max(common, ...sources) > modified(join(folder, "dist/NOTICES.md"));
+  if (named.length > 0 ? !named.includes(basename(folder)) : !stale) return;
+  const bundled = await bundle(folder, entries);
+  if (folder !== root && readPackage(folder).pie) writeManifest(folder);
+  writeNotices(folder, bundled, license);
+}
+
+function writeManifest(folder: string): void {
+  const { describe }: typeof Kernel = require("@pie/kernel");
+  const json = readPackage(folder);
+  const main = "./dist/index.cjs";
+  const pie = {
+    kernel: json.peerDependencies?.["@pie/kernel"],
+    main,
+    ...describe(require(join(folder, main)).default),
+  };
+  writeFileSync(join(folder, "package.json"), `${JSON.stringify({ ...json, pie }, null, 2)}\n`);
+}
+
+await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/node/index.ts" });
+for (const name of readdirSync(join(root, "plugins"))) {
+  await buildPackage(join(root, "plugins", name), { index: "src/index.ts" });
+}
+await buildPackage(root, { pie: "src/pie.ts" }, ["kernel/src"]);
