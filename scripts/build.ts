@@ -1,7 +1,7 @@
 // Builds each package whose sources changed, or those named: `npm run build -- files shell`.
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type * as Kernel from "@pie/kernel";
 import { bundle, readPackage } from "./bundle.ts";
@@ -20,11 +20,15 @@ function modified(path: string): number {
 
 const common = Math.max(modified(join(root, "scripts")), modified(join(root, "package-lock.json")));
 
-async function buildPackage(folder: string, entries: Record<string, string>, alsoFrom: string[] = []): Promise<void> {
-  const sources = ["src", "package.json", ...alsoFrom].map((path) => modified(join(folder, path)));
+async function buildPackage(
+  folder: string,
+  entries: Record<string, string>,
+  paths?: Record<string, string>,
+): Promise<void> {
+  const sources = ["package.json", ...Object.values(entries).map(dirname)].map((path) => modified(join(folder, path)));
   const stale = Math.max(common, ...sources) > modified(join(folder, "dist/NOTICES.md"));
   if (named.length > 0 ? !named.includes(basename(folder)) : !stale) return;
-  const bundled = await bundle(folder, entries);
+  const bundled = await bundle(folder, entries, paths);
   if (folder !== root && readPackage(folder).pie) writeManifest(folder);
   writeNotices(folder, bundled, license);
 }
@@ -45,4 +49,8 @@ await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/nod
 for (const name of readdirSync(join(root, "plugins"))) {
   await buildPackage(join(root, "plugins", name), { index: "src/index.ts" });
 }
-await buildPackage(root, { pie: "src/pie.ts" }, ["kernel/src"]);
+await buildPackage(
+  root,
+  { pie: "plugins/cli/src/bin.ts" },
+  { "@pie/kernel": "../kernel/dist/index.cjs", "@pie/kernel/node": "../kernel/dist/node.cjs" },
+);

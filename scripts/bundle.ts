@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { build, type InputOptions } from "rolldown";
+import { build } from "rolldown";
 
 export interface PackageJson {
   name: string;
@@ -20,14 +20,15 @@ export const readPackage = (folder: string): PackageJson =>
 /**
  * Bundles the entries into `dist`, with everything but the package's dependencies and peers, and gives the paths of
  * the files that went in. The format is CommonJS: importing node:http as an ES module alone costs 30 ms.
+ * `paths` names modules to leave out, and where to require them from.
  */
 export async function bundle(
   folder: string,
   input: Record<string, string>,
-  extra: InputOptions = {},
+  paths: Record<string, string> = {},
 ): Promise<string[]> {
   const { dependencies, peerDependencies, bundle: options } = readPackage(folder);
-  const outside = [...Object.keys({ ...dependencies, ...peerDependencies }), ...(options?.external ?? [])];
+  const outside = [...Object.keys({ ...dependencies, ...peerDependencies, ...paths }), ...(options?.external ?? [])];
   const dir = join(folder, "dist");
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
@@ -37,9 +38,9 @@ export async function bundle(
     external: (id) => outside.some((name) => id === name || id.startsWith(`${name}/`)),
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19", inject: options?.inject ?? {} },
-    ...extra,
     output: {
       dir,
+      paths,
       format: "cjs",
       exports: "named",
       entryFileNames: "[name].cjs",

@@ -9,6 +9,8 @@ export interface Services {}
 
 export interface Surroundings {
   cwd: string;
+  /** The top of the repository that holds `cwd`, or else `cwd`. */
+  root: string;
   /** pie's own folder. */
   home: string;
   /** The user's environment, as it was when pie started. */

@@ -24,6 +24,8 @@ export class Conversation {
   readonly log: Log;
   model?: Model;
   thinking?: Thinking;
+  /** Our estimate of the size of the latest request. */
+  inputTokens = 0;
   /** Steering is read before the model's next step; a follow-up, when it has finished. */
   readonly queues = { steer: [] as UserMessage[], followUp: [] as UserMessage[] };
   readonly queueModes: Record<"steer" | "followUp", QueueMode> = { steer: "one-at-a-time", followUp: "one-at-a-time" };

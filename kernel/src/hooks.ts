@@ -1,8 +1,8 @@
 import { AsyncSeriesBailHook, AsyncSeriesWaterfallHook } from "tapable";
 import type { Context, Pie } from "./context.ts";
 import { blame, PieError } from "./errors.ts";
-import type { Event, Host } from "./host.ts";
-import type { Call, HookName, Hooks, TapOptions } from "./plugin.ts";
+import type { Event, Host, Launch } from "./host.ts";
+import type { Call, HookName, Hooks } from "./plugin.ts";
 import { type Contribution, type PluginTable, report } from "./table.ts";
 import { untilAborted } from "./waiting.ts";
 
@@ -17,16 +17,16 @@ const WATERFALLS = new Set<HookName>(["input", "context", "request", "call", "re
 /** Runs the taps that the manifests declare, loading each plugin when one of its taps first applies. */
 export class HookRunner {
   readonly #plugins: PluginTable;
-  readonly #hasFlag: (name: string) => boolean;
+  readonly #launch: Launch;
   readonly #chains = new Map<HookName, Chain | undefined>();
   readonly #reported = new Set<string>();
   readonly #observing = new Set<Promise<unknown>>();
   #observers: Contribution<"hooks">[] = [];
   #revision = -1;
 
-  constructor(plugins: PluginTable, hasFlag: (name: string) => boolean) {
+  constructor(plugins: PluginTable, launch: Launch) {
     this.#plugins = plugins;
-    this.#hasFlag = hasFlag;
+    this.#launch = launch;
   }
 
   /** Passes the value through every tap. */
@@ -46,7 +46,7 @@ export class HookRunner {
   notify(event: Event, scope: Scope): void {
     this.#refresh();
     for (const observer of this.#observers) {
-      if (!this.#applies(observer.declared, event, scope)) continue;
+      if (!this.#applies(observer, event, scope)) continue;
       const seen = this.#call("event", observer, event, scope);
       this.#observing.add(seen);
       void seen.then(() => this.#observing.delete(seen));
@@ -86,19 +86,20 @@ export class HookRunner {
       : new AsyncSeriesBailHook<[unknown, Scope], unknown>(["given", "scope"]);
     for (const tap of taps) {
       chain.tapPromise(tap.plugin, async (given, scope) =>
-        this.#applies(tap.declared, given, scope) ? this.#call(hook, tap, given, scope) : undefined,
+        this.#applies(tap, given, scope) ? this.#call(hook, tap, given, scope) : undefined,
       );
     }
     return chain;
   }
 
-  #applies({ when }: TapOptions, given: unknown, { conversation }: Scope): boolean {
+  #applies({ plugin, declared: { when } }: Contribution<"hooks">, given: unknown, { conversation }: Scope): boolean {
     if (!when) return true;
     const subject = given as { type?: Event["type"]; call?: Call } & Partial<Call>;
     const effects = (subject.call ?? subject).effects;
     return (
       (when.event?.some((type) => type === subject.type) ?? true) &&
-      (when.flag?.some(this.#hasFlag) ?? true) &&
+      (when.flag?.some((name) => this.#launch.flags[name] !== undefined) ?? true) &&
+      (when.setting?.some((key) => key in Object(this.#launch.settings[plugin])) ?? true) &&
       (when.entry?.some((kind) => conversation.log.last(kind)) ?? true) &&
       // A call whose effects are unknown may have any of them.
       (when.effect?.some((kind) => effects?.some((effect) => effect.kind === kind) ?? true) ?? true)

@@ -36,3 +36,11 @@ export type Event =
   | { type: "tool_execution_update"; callId: string; delta: string }
   | { type: "tool_execution_end"; result: ToolMessage }
   | ({ type: "agent_end" } & RunResult);
+
+/** The parts of a kernel that whoever launches it fills in, and may change later. */
+export interface Launch {
+  host: Host;
+  /** Each plugin's section, by its name. */
+  settings: Record<string, unknown>;
+  flags: Record<string, unknown>;
+}

@@ -1,18 +1,10 @@
 import type { Pie, Services, Surroundings } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 import { HookRunner } from "./hooks.ts";
-import type { Host } from "./host.ts";
+import type { Host, Launch } from "./host.ts";
 import { conform } from "./schema.ts";
 import { PluginTable, type Registrar } from "./table.ts";
 import { within } from "./waiting.ts";
-
-/** The parts of a kernel that whoever launches it fills in, and may change later. */
-export interface Launch {
-  host: Host;
-  /** Each plugin's section, by its name. */
-  settings: Record<string, unknown>;
-  flags: Record<string, unknown>;
-}
 
 export interface Kernel extends Omit<Pie, "settings" | "flags" | keyof Registrar> {
   launch: Launch;
@@ -24,7 +16,7 @@ const NOBODY: Host = { ask: () => Promise.resolve({ status: "unavailable" }), sh
 
 /** A kernel with no plugins; give it some with `plugins.set`. */
 export function createKernel(options: Partial<Launch & Surroundings> = {}): Kernel {
-  const { cwd = "/", home = "/", env = {}, host = NOBODY, settings = {}, flags = {} } = options;
+  const { cwd = "/", root = cwd, home = "/", env = {}, host = NOBODY, settings = {}, flags = {} } = options;
   const launch: Launch = { host, settings, flags };
   const running = new Set<Conversation>();
   const facing = (own?: Host): Host => ({
@@ -40,12 +32,13 @@ export function createKernel(options: Partial<Launch & Surroundings> = {}): Kern
     flags: (schema) =>
       conform(schema, Object.fromEntries(Object.keys(schema.properties).map((key) => [key, launch.flags[key]]))),
   }));
-  const hooks = new HookRunner(plugins, (name) => launch.flags[name] !== undefined);
+  const hooks = new HookRunner(plugins, launch);
   const service = <K extends keyof Services>(key: K): Promise<Services[K]> =>
     plugins.service(key) as Promise<Services[K]>;
   const shared: Omit<Kernel, "launch" | "close"> = {
     ...facing(),
     cwd,
+    root,
     home,
     env,
     plugins,

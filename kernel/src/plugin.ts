@@ -76,7 +76,7 @@ export interface TapOptions {
   /** Lower runs first; the default is 0, and ties go by plugin name. */
   order?: number;
   /** The tap applies, and its plugin loads, only when every list here has a match. */
-  when?: { effect?: EffectKind[]; event?: Event["type"][]; flag?: string[]; entry?: string[] };
+  when?: { effect?: EffectKind[]; event?: Event["type"][]; flag?: string[]; setting?: string[]; entry?: string[] };
 }
 
 export interface Plugin {

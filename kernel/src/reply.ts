@@ -17,7 +17,7 @@ export async function respond(run: Run): Promise<AssistantMessage> {
 
 async function stream(run: Run): Promise<AssistantMessage | PieError> {
   const { emit, scope } = run;
-  const { request, inputTokens } = await buildRequest(run);
+  const request = await buildRequest(run);
   const { model } = request;
   const provider = run.plugins.offered("providers").get(model.api);
   if (!provider)
@@ -40,7 +40,7 @@ async function stream(run: Run): Promise<AssistantMessage | PieError> {
     const content = close(kept, stop);
     const output = reported ? 0 : estimateTokens({ content });
     const usage = reported ?? {
-      input: inputTokens,
+      input: run.conversation.inputTokens,
       cacheRead: 0,
       cacheWrite: 0,
       output,

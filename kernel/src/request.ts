@@ -8,7 +8,7 @@ import type { Offer } from "./plugin.ts";
 const fitted = new WeakMap<object, Outgoing>();
 
 /** The next request. It extends the one before, unless a reset was logged between them. */
-export async function buildRequest(run: Run): Promise<{ request: ModelRequest; inputTokens: number }> {
+export async function buildRequest(run: Run): Promise<ModelRequest> {
   const { conversation, hooks, history, scope } = run;
   await refineHistory(run);
   const tools = [...run.plugins.offered("tools")]
@@ -25,14 +25,11 @@ export async function buildRequest(run: Run): Promise<{ request: ModelRequest; i
     outgoing.tokens = estimateTokens({ content: toContent(JSON.stringify(offer)) });
     fitted.set(conversation, outgoing);
   }
-  const inputTokens = outgoing.sync().tokens;
+  const inputTokens = (conversation.inputTokens = outgoing.sync().tokens);
   const system = Object.values(offer.sections).filter(Boolean).join("\n\n");
   // Some servers refuse a request whose input and greatest output would not fit the window together.
   const maxTokens = Math.min(model.maxTokens, Math.max(2048, model.contextWindow - Math.ceil(inputTokens * 1.3)));
-  return {
-    request: { model, system, tools: offer.tools, messages: outgoing.messages, maxTokens, thinking },
-    inputTokens,
-  };
+  return { model, system, tools: offer.tools, messages: outgoing.messages, maxTokens, thinking };
 }
 
 async function refineHistory({ conversation, hooks, scope, record }: Run): Promise<void> {

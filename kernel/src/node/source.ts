@@ -8,11 +8,10 @@ import { loadFailure, type PluginSource, type PluginTable } from "../table.ts";
 import { attempt, cacheEntry, stampOf } from "./cache.ts";
 import { type CodeOptions, importPlugin } from "./code.ts";
 
-export const KERNEL_VERSION: string = version;
-
 /** A plugin on disk. Nothing of it has run. */
 export interface Located {
   name: string;
+  path: string;
   /** Reads its manifest. One that cannot be read comes with a `failure`, and with its gate shut if it had one. */
   read(plugins: PluginTable, options: CodeOptions): Promise<PluginSource & { failure?: PieError }>;
 }
@@ -40,7 +39,7 @@ export function locate(given: string): Located {
       return { name, path: given, manifest, failure, load: () => Promise.reject(cause) };
     }
   };
-  return { name, read };
+  return { name, path: given, read };
 }
 
 async function fromManifest(folder: string, data: Manifest, options: CodeOptions): Promise<Omit<PluginSource, "name">> {

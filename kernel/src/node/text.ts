@@ -5,12 +5,15 @@ import { messageOf, PieError } from "../errors.ts";
 
 const MAX_MB = 8;
 
-/** A file that a person wrote, or nothing if there is none. A byte order mark is honoured. */
+/** UTF-8, unless a byte order mark says otherwise. */
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+
+/** A file that a person wrote, or nothing if there is none. */
 export function readText(path: string): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats && (!stats.isFile() || stats.size > MAX_MB << 20)) throw new Error(`not a file of at most ${MAX_MB} MB`);
-    return stats && legacyHookDecode(readFileSync(path));
+    return stats && decodeText(readFileSync(path));
   } catch (cause) {
     throw new PieError("unreadable_file", `Cannot read ${path}: ${messageOf(cause)}`, { cause });
   }

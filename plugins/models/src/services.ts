@@ -1,4 +1,4 @@
-import type { Model } from "@pie/kernel";
+import type { Conversation, Model } from "@pie/kernel";
 
 export interface Credentials {
   /** The key for the model's server, or nothing if that needs none. */
@@ -9,8 +9,15 @@ export interface Credentials {
   redact(text: string): string;
 }
 
+export interface Models {
+  list(): Model[];
+  /** The conversation's model, which is chosen now if it has none. */
+  choose(conversation: Conversation): Model;
+}
+
 declare module "@pie/kernel" {
   interface Services {
     credentials: Credentials;
+    models: Models;
   }
 }

@@ -1,0 +1,137 @@
+import { blame, type CommandResult, type Contribution, type Host, messageOf, type Static } from "@pie/kernel";
+import type {} from "@pie/sessions";
+import { checkWords, type FlagTable, parseArguments, usageError } from "./arguments.ts";
+import { compose } from "./compose.ts";
+import { CommonFlags } from "./flags.ts";
+import { commandHelp, commandRows, groupHelp, mainHelp } from "./help.ts";
+import type { Streams } from "./output.ts";
+import type { Launcher, Start } from "./services.ts";
+import { isTrusted, projectFolder } from "./trust.ts";
+
+export interface Invocation extends Launcher {
+  streams: Streams;
+  signal: AbortSignal;
+  /** Names the command in an envelope, such as "models.list". */
+  kind: string;
+  /** How the caller expects to be told of a failure. */
+  format: "text" | "envelope" | "events";
+  /** Run after every conversation has stopped. */
+  closers: (() => void)[];
+}
+
+/** Loads the plugins, and runs the command or the front end that the command line names. */
+export async function route(invocation: Invocation): Promise<number> {
+  const { kernel, argv, version } = invocation;
+  invocation.format = formatOf(argv);
+  const early = parseArguments(argv, CommonFlags.properties, true);
+  const common = early.flags as Static<typeof CommonFlags>;
+  if (common.version)
+    return succeed({ ...invocation, kind: "version" }, { data: { version }, view: { type: "text", text: version } });
+
+  const words = early.words[0] === "help" ? early.words.slice(1) : early.words;
+  const help = common.help === true || words !== early.words;
+  const project = projectFolder(kernel);
+  const ownCli = await kernel.service("cli");
+  await compose(
+    invocation,
+    common,
+    project && (common.trust || (await trusts(invocation, project, help || words[0] === "trust")))
+      ? project
+      : undefined,
+  );
+  const cli = await kernel.optional("cli");
+  if (cli && cli !== ownCli) return cli.main(invocation);
+
+  const commands = kernel.plugins.offered("commands");
+  const name = [3, 2, 1]
+    .map((count) => words.slice(0, count))
+    .find((start) => !/\s/.test(start.join("")) && commands.has(start.join(" ")))
+    ?.join(" ");
+  const command = name && commands.get(name);
+  if (command) {
+    invocation.kind = name.replaceAll(" ", ".");
+    return help ? showHelp(invocation, commandHelp(name, command.declared)) : runCommand(invocation, name, command);
+  }
+  const [group = "", unknown] = words;
+  if (group && commandRows(kernel.plugins, group).length > 0) {
+    invocation.kind = group;
+    if (help) return showHelp(invocation, groupHelp(kernel.plugins, group));
+    const message = unknown ? `pie ${group} has no command "${unknown}".` : `pie ${group} needs a command.`;
+    throw usageError(message, groupHelp(kernel.plugins, group));
+  }
+  const runFlags: FlagTable = Object.assign(
+    {},
+    ...kernel.plugins.sources.map(({ manifest }) => manifest.flags?.properties),
+  );
+  return help
+    ? showHelp(invocation, mainHelp(kernel.plugins, runFlags))
+    : runMode(invocation, runFlags, group === "chat");
+}
+
+const trusts = ({ kernel, signal }: Invocation, project: string, quietly: boolean): Promise<boolean> =>
+  isTrusted(kernel, project, quietly ? undefined : { ...kernel, ask: (question) => kernel.ask(question, signal) });
+
+/** Read from the bare words, because a failure can come before any flag is known. */
+function formatOf(argv: string[]): Invocation["format"] {
+  const flags = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined);
+  const mode = flags.includes("--mode")
+    ? flags[flags.indexOf("--mode") + 1]
+    : flags.find((arg) => arg.startsWith("--mode="))?.slice(7);
+  if (mode === "json" || mode === "rpc" || flags.includes("--json-events")) return "events";
+  return flags.includes("--json") || flags.includes("--json-output") ? "envelope" : "text";
+}
+
+async function runCommand(invocation: Invocation, name: string, command: Contribution<"commands">): Promise<number> {
+  const { usage = "", flags: schema } = command.declared;
+  const parsed = parseArguments(invocation.argv, { ...schema?.properties, ...CommonFlags.properties });
+  const words = parsed.words.slice(name.split(" ").length);
+  checkWords(name, usage, words);
+  invocation.kernel.launch.flags = parsed.flags;
+  const { code, pie } = await command.load();
+  let flags = {};
+  try {
+    flags = schema ? pie.flags(schema) : {};
+  } catch (error) {
+    throw usageError(messageOf(error));
+  }
+  try {
+    return succeed(invocation, await code.run({ words, flags }, pie));
+  } catch (error) {
+    throw blame(error, command.plugin);
+  }
+}
+
+async function runMode(invocation: Invocation, runFlags: FlagTable, saidChat: boolean): Promise<number> {
+  const { kernel, streams, signal } = invocation;
+  const { words, flags } = parseArguments(invocation.argv, { ...runFlags, ...CommonFlags.properties });
+  kernel.launch.flags = flags;
+  const name = typeof flags.mode === "string" ? flags.mode : "text";
+  const mode = await kernel.optional(`mode:${name}`);
+  if (!mode) {
+    const modes = [...kernel.plugins.offered("services").keys()].flatMap((key) => /^mode:(.*)/.exec(key)?.[1] ?? []);
+    throw usageError(`There is no mode "${name}".`, `The enabled plugins offer: ${modes.join(", ") || "none"}.`);
+  }
+  const open: Start["open"] = async (own) => {
+    const host: Host = (kernel.launch.host = { ...kernel.launch.host, ...own });
+    const session = await (await kernel.optional("sessions"))?.open(host);
+    const conversation = session?.conversation ?? kernel.open();
+    if (session) invocation.closers.push(() => session.close());
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => conversation.abort());
+    return conversation;
+  };
+  return mode({ words: words.slice(saidChat ? 1 : 0), output: streams, signal, open });
+}
+
+const showHelp = (invocation: Invocation, text: string): number =>
+  succeed({ ...invocation, kind: "help" }, { data: { text }, view: { type: "text", text } });
+
+function succeed({ streams, format, kind }: Invocation, { data = null, view, meta, help = [] }: CommandResult): number {
+  if (format === "envelope") {
+    streams.json({ v: 1, ok: true, kind, data, meta, ...(help.length > 0 && { help }) });
+  } else {
+    streams.view(view ?? { type: "text", text: JSON.stringify(data, null, 2) });
+    for (const line of help) streams.aside(`${line}\n`);
+  }
+  return 0;
+}

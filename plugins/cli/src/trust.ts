@@ -1,0 +1,81 @@
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { command, type Host, isObject, type Kernel, PieError, type Surroundings, Type } from "@pie/kernel";
+import { readJson } from "@pie/kernel/node";
+import type {} from "@pie/store";
+
+const answersPath = (home: string): string => join(home, "trust.json");
+
+/** The nearest folder, up to the repository's top, that has a .pie of its own. */
+export function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
+  const own = [home, join(homedir(), ".pie")]
+    .filter((path) => existsSync(path))
+    .map((path) => realpathSync.native(path));
+  for (let folder = cwd; ; folder = dirname(folder)) {
+    const candidate = join(folder, ".pie");
+    if (existsSync(candidate) && !own.includes(realpathSync.native(candidate))) return realpathSync.native(folder);
+    if (folder === root || folder === dirname(folder)) return undefined;
+  }
+}
+
+/** What in a project could run code or change settings. */
+function thingsToTrust(project: string): string[] {
+  const extensions = join(project, ".pie", "extensions");
+  const names = existsSync(extensions) ? readdirSync(extensions).map((name) => `.pie/extensions/${name}`) : [];
+  return [".pie/settings.json", ...names].filter((name) => existsSync(join(project, name)));
+}
+
+function storedAnswer(home: string, project: string): unknown {
+  const answers = readJson(answersPath(home));
+  return isObject(answers) ? answers[project] : undefined;
+}
+
+async function storeAnswer(
+  { home, service }: Pick<Kernel, "home" | "service">,
+  project: string,
+  trusted: boolean,
+): Promise<void> {
+  await (await service("store")).updateJson(answersPath(home), [project], trusted);
+}
+
+/** Whether the project's .pie may be used. The user is asked once, and only if there is something to ask about. */
+export async function isTrusted(kernel: Kernel, project: string, host: Host | undefined): Promise<boolean> {
+  const things = thingsToTrust(project);
+  if (things.length === 0) return false;
+  const stored = storedAnswer(kernel.home, project);
+  if (typeof stored === "boolean" || !host) return stored === true;
+
+  const answer = await host.ask({
+    type: "choice",
+    title: `Do you trust ${project}? These would run code or change pie's settings:`,
+    detail: { type: "list", items: things },
+    options: [
+      { value: "yes", label: "Yes, trust this folder" },
+      { value: "no", label: "No, ignore them" },
+    ],
+  });
+  if (answer.status !== "answered") {
+    const text = `Ignoring ${things.join(", ")}, because ${project} is not trusted.`;
+    host.show({ type: "notice", level: "warning", text, hint: "Run `pie trust`, or pass --trust for one run." });
+    return false;
+  }
+  await storeAnswer(kernel, project, answer.value === "yes");
+  return answer.value === "yes";
+}
+
+export const trustCommand = command({
+  description: "Let a project's .pie folder run code and change settings.",
+  usage: "[folder]",
+  flags: Type.Object({ revoke: Type.Optional(Type.Boolean({ description: "Stop trusting it." })) }),
+  async run({ words: [given], flags }, pie) {
+    const path = given === undefined ? (projectFolder(pie) ?? pie.root) : resolve(pie.cwd, given);
+    if (!existsSync(path)) throw new PieError("folder_not_found", `There is no folder ${path}.`);
+    const [folder, trusted] = [realpathSync.native(path), !flags.revoke];
+    await storeAnswer(pie, folder, trusted);
+    return {
+      data: { folder, trusted },
+      view: { type: "text", text: `${folder} is ${trusted ? "trusted" : "not trusted"}.` },
+    };
+  },
+});

@@ -1,0 +1,53 @@
+import type { Agent, IncomingMessage } from "node:http";
+import { messageOf, PieError } from "@pie/kernel";
+import { getProxyForUrl } from "proxy-from-env";
+import type { RequestOptions } from "./service.ts";
+
+/** Node's own client, since the global `fetch` costs 25 ms to load and has timeouts that would fire before ours. */
+export class Connections {
+  readonly #agents = new Map<string, Agent>();
+
+  async request(url: string, { method, headers, body, signal }: RequestOptions): Promise<IncomingMessage> {
+    const target = new URL(url);
+    const secure = target.protocol === "https:";
+    const client = secure ? await import("node:https") : await import("node:http");
+    const proxy = getProxyForUrl(url);
+    try {
+      const key = `${target.protocol}${proxy}`;
+      const agent = this.#agents.get(key) ?? (proxy ? await proxyAgent(proxy, secure) : new client.Agent(KEEP_ALIVE));
+      this.#agents.set(key, agent);
+      return await new Promise((resolve, reject) => {
+        const options = { method: method ?? (body ? "POST" : "GET"), headers, agent, signal };
+        client.request(target, options, resolve).on("error", reject).end(body);
+      });
+    } catch (cause) {
+      throw signal.aborted ? signal.reason : unreachable(target.host, proxy, cause);
+    }
+  }
+
+  close(): void {
+    for (const agent of this.#agents.values()) agent.destroy();
+  }
+}
+
+// The timeout only retires idle connections; without one, Node ignores the server's own keep-alive limit.
+const KEEP_ALIVE = { keepAlive: true, timeout: 60_000 };
+
+async function proxyAgent(proxy: string, secure: boolean): Promise<Agent> {
+  if (!/^https?:/i.test(proxy))
+    throw Object.assign(new Error("only http and https proxies work"), { code: "ERR_PROXY" });
+  if (secure) return new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, KEEP_ALIVE);
+  return new (await import("http-proxy-agent")).HttpProxyAgent(proxy, KEEP_ALIVE);
+}
+
+function unreachable(host: string, proxy: string, cause: unknown): PieError {
+  const { code = "" } = cause as NodeJS.ErrnoException;
+  const route = proxy ? ` through the proxy ${proxy.replace(/\/\/.*@/, "//")}` : "";
+  const message = `Cannot reach ${host}${route}: ${messageOf(cause).split("\n")[0] || code}.`;
+  if (/CERT|SIGNATURE/.test(code)) {
+    return new PieError("unreachable", message, { cause, hint: "For a private CA, set NODE_EXTRA_CA_CERTS." });
+  }
+  const hint = "Check the profile's baseUrl, and that the server is running.";
+  const lasting = /^(ENOTFOUND|EPROTO|ERR_)/.test(code);
+  return new PieError(lasting ? "unreachable" : "network", message, { cause, hint });
+}

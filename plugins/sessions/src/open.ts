@@ -1,0 +1,67 @@
+import { basename, join } from "node:path";
+import { type Entry, type Host, messageOf, type Pie, PieError, Type } from "@pie/kernel";
+import type {} from "@pie/store";
+import { findById, findLatest, folderFor, newId } from "./folder.ts";
+import { headerFor, readEntries } from "./format.ts";
+import type { Session } from "./index.ts";
+import { Writer } from "./writer.ts";
+
+export const Flags = Type.Object({
+  continue: Type.Optional(
+    Type.Boolean({ short: "c", description: "Continue the latest conversation in this folder." }),
+  ),
+  "session-id": Type.Optional(
+    Type.String({ pattern: "^\\w[\\w.-]{0,99}$", description: "Continue the conversation with this id, or start it." }),
+  ),
+});
+
+export async function openSession(pie: Pie, host: Host = pie): Promise<Session> {
+  const { tryLock } = await pie.service("store");
+  const { continue: latest, "session-id": named } = pie.flags(Flags);
+  const warn = (text: string, hint?: string): void => host.show({ type: "notice", level: "warning", text, hint });
+  if (latest && named) throw new PieError("usage", "Give --continue or --session-id, not both.");
+
+  const folder = folderFor(pie);
+  const stored = named ? findById(pie, named) : latest ? findLatest(folder) : undefined;
+  if (latest && !stored) warn("There is no earlier conversation in this folder, so this is a new one.");
+
+  const lock = (file: string): (() => void) | undefined => {
+    try {
+      return tryLock(file);
+    } catch (cause) {
+      throw new PieError("not_saved", `Cannot store the conversation: ${messageOf(cause)}`, {
+        cause,
+        hint: "Mend that, or set PIE_HOME.",
+      });
+    }
+  };
+  let path = stored ?? join(folder, `${named ?? newId()}.jsonl`);
+  let release = lock(path);
+  if (!release && named) throw new PieError("session_locked", `Another pie is using the conversation ${named}.`);
+  if (!release) {
+    path = join(folder, `${newId()}.jsonl`);
+    release = lock(path);
+    warn(`Another pie is using that conversation, so this is a fork of it: ${idOf(path)}`);
+  }
+  pie.onUnload(() => release?.());
+
+  const { entries, damagedLines } = stored ? readEntries(stored) : { entries: [] as Entry[], damagedLines: [] };
+  if (damagedLines.length > 0)
+    warn(`Skipped what is damaged in ${stored}: line ${damagedLines.slice(0, 10).join(", ")}.`);
+  const opening = path === stored ? [] : [headerFor(idOf(path), pie.cwd), ...entries];
+  const writer = new Writer(path, opening, (error) =>
+    host.show({ type: "notice", level: "error", text: error.message, hint: error.details.hint }),
+  );
+  return {
+    conversation: pie.open({ id: idOf(path), entries, host, save: (entry) => writer.append(entry) }),
+    close() {
+      try {
+        writer.close();
+      } finally {
+        release?.();
+      }
+    },
+  };
+}
+
+const idOf = (path: string): string => basename(path, ".jsonl");
