@@ -20,15 +20,13 @@ function modified(path: string): number {
 
 const common = Math.max(modified(join(root, "scripts")), modified(join(root, "package-lock.json")));
 
-async function buildPackage(
-  folder: string,
-  entries: Record<string, string>,
-  paths?: Record<string, string>,
-): Promise<void> {
-  const sources = ["package.json", ...Object.values(entries).map(dirname)].map((path) => modified(join(folder, path)));
+async function buildPackage(folder: string, entries: Record<string, string>, alsoFrom: string[] = []): Promise<void> {
+  const sources = ["package.json", ...Object.values(entries).map(dirname), ...alsoFrom].map((path) =>
+    modified(join(folder, path)),
+  );
   const stale = Math.max(common, ...sources) > modified(join(folder, "dist/NOTICES.md"));
   if (named.length > 0 ? !named.includes(basename(folder)) : !stale) return;
-  const bundled = await bundle(folder, entries, paths);
+  const bundled = await bundle(folder, entries);
   if (folder !== root && readPackage(folder).pie) writeManifest(folder);
   writeNotices(folder, bundled, license);
 }
@@ -49,8 +47,4 @@ await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/nod
 for (const name of readdirSync(join(root, "plugins"))) {
   await buildPackage(join(root, "plugins", name), { index: "src/index.ts" });
 }
-await buildPackage(
-  root,
-  { pie: "plugins/cli/src/bin.ts" },
-  { "@pie/kernel": "../kernel/dist/index.cjs", "@pie/kernel/node": "../kernel/dist/node.cjs" },
-);
+await buildPackage(root, { pie: "plugins/cli/src/bin.ts" }, ["kernel/src/node"]);

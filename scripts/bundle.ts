@@ -1,6 +1,12 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "rolldown";
+import { fileURLToPath } from "node:url";
+import { build, type InputOptions } from "rolldown";
+
+const WITHOUT_FETCH: InputOptions["transform"] = {
+  inject: { Headers: [fileURLToPath(new URL("light-headers.ts", import.meta.url)), "Headers"] },
+  define: { "globalThis.ReadableStream": "undefined" },
+};
 
 export interface PackageJson {
   name: string;
@@ -9,8 +15,16 @@ export interface PackageJson {
   exports?: Record<string, unknown>;
   dependencies?: Record<string, string>;
   peerDependencies?: Record<string, string>;
-  /** `inject` replaces a global by an import; `external` names modules that are required but never run. */
-  bundle?: { inject?: Record<string, [module: string, name: string]>; external?: string[] };
+  bundle?: {
+    /** Modules that are required but never run. */
+    external?: string[];
+    /** Dependencies that are installed only for their types. */
+    inline?: string[];
+    /** Keeps an SDK that only builds requests from loading Node's web streams and `fetch`. */
+    withoutFetch?: boolean;
+    /** Drops every module whose exports go unused. */
+    pure?: boolean;
+  };
   pie?: object;
 }
 
@@ -20,27 +34,23 @@ export const readPackage = (folder: string): PackageJson =>
 /**
  * Bundles the entries into `dist`, with everything but the package's dependencies and peers, and gives the paths of
  * the files that went in. The format is CommonJS: importing node:http as an ES module alone costs 30 ms.
- * `paths` names modules to leave out, and where to require them from.
  */
-export async function bundle(
-  folder: string,
-  input: Record<string, string>,
-  paths: Record<string, string> = {},
-): Promise<string[]> {
+export async function bundle(folder: string, input: Record<string, string>): Promise<string[]> {
   const { dependencies, peerDependencies, bundle: options } = readPackage(folder);
-  const outside = [...Object.keys({ ...dependencies, ...peerDependencies, ...paths }), ...(options?.external ?? [])];
+  const outside = [...Object.keys({ ...dependencies, ...peerDependencies }), ...(options?.external ?? [])];
   const dir = join(folder, "dist");
   rmSync(dir, { recursive: true, force: true });
   const { output } = await build({
     cwd: folder,
     input,
     platform: "node",
-    external: (id) => outside.some((name) => id === name || id.startsWith(`${name}/`)),
+    external: (id) =>
+      !options?.inline?.includes(id) && outside.some((name) => id === name || id.startsWith(`${name}/`)),
+    treeshake: { moduleSideEffects: !options?.pure },
     resolve: { mainFields: ["module", "main"] },
-    transform: { target: "node20.19", inject: options?.inject ?? {} },
+    transform: { target: "node20.19", ...(options?.withoutFetch && WITHOUT_FETCH) },
     output: {
       dir,
-      paths,
       format: "cjs",
       exports: "named",
       entryFileNames: "[name].cjs",

@@ -16,7 +16,7 @@ const unsavedCaches: (() => void)[] = [];
 export async function importPlugin(path: string, options: CodeOptions, files: string[] = []): Promise<unknown> {
   if (path.endsWith(".cjs")) {
     files.push(path);
-    const exported = runBundle(path, options, new Map()) as { default?: unknown };
+    const exported = runBundle(path, options) as { default?: unknown };
     return exported.default ?? exported;
   }
   const { createJiti } = await import("jiti");
@@ -34,7 +34,11 @@ export async function importPlugin(path: string, options: CodeOptions, files: st
 }
 
 /** Unlike `require`, this keeps the code that V8 compiled while the bundle ran, and forgets the bundle on unloading. */
-function runBundle(path: string, options: CodeOptions, modules: Map<string, { exports: unknown }>): unknown {
+export function runBundle(
+  path: string,
+  options: CodeOptions,
+  modules = new Map<string, { exports: unknown }>(),
+): unknown {
   const known = modules.get(path);
   if (known) return known.exports;
   const entry = cacheEntry(join(options.cache, process.version), path);
@@ -53,11 +57,11 @@ function runBundle(path: string, options: CodeOptions, modules: Map<string, { ex
     if (unsavedCaches.length === 0) process.once("exit", () => unsavedCaches.forEach((save) => save()));
     unsavedCaches.push(() => entry.write(Buffer.concat([stamp, script.createCachedData()])));
   }
-  const native = createRequire(path);
   const require = (id: string): unknown =>
-    options.shared[id] ?? (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : native(id));
+    options.shared[id] ??
+    (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : createRequire(path)(id));
   const module = { exports: {} };
   modules.set(path, module);
-  script.runInThisContext()(module, module.exports, Object.assign(require, native), path, dirname(path));
+  script.runInThisContext()(module, module.exports, require, path, dirname(path));
   return module.exports;
 }

@@ -1,4 +1,4 @@
-export { type CodeOptions, importPlugin } from "./code.ts";
+export * from "./code.ts";
 export * from "./settings.ts";
 export * from "./source.ts";
 export * from "./text.ts";

@@ -3,8 +3,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import * as api from "@pie/kernel";
-import * as nodeApi from "@pie/kernel/node";
+import type * as Api from "@pie/kernel";
+import type * as NodeApi from "@pie/kernel/node";
+import { type CodeOptions, runBundle } from "@pie/kernel/node";
 import { pie as distribution, version } from "../../../package.json";
 import type { Launcher } from "./services.ts";
 
@@ -16,6 +17,13 @@ function repositoryOf(folder: string): string | undefined {
 async function main(): Promise<never> {
   const [cwd, env] = [process.cwd(), { ...process.env }];
   const home = resolve(env.PIE_HOME || join(homedir(), ".pie"));
+  // The kernel is loaded as plugins are, to have its compiled code kept too.
+  const code: CodeOptions = { cache: join(home, "cache"), shared: {} };
+  const modules = new Map();
+  const api = runBundle(join(__dirname, "../kernel/dist/index.cjs"), code, modules) as typeof Api;
+  const nodeApi = runBundle(join(__dirname, "../kernel/dist/node.cjs"), code, modules) as typeof NodeApi;
+  code.shared = { "@pie/kernel": api, "@pie/kernel/node": nodeApi };
+
   const kernel = api.createKernel({ cwd, root: repositoryOf(cwd) ?? cwd, home, env });
   const launcher: Launcher = {
     kernel,
@@ -23,18 +31,18 @@ async function main(): Promise<never> {
     argv: process.argv.slice(2),
     stdout: process.stdout,
     shipped: distribution.plugins.map((folder) => join(__dirname, "..", folder)),
-    code: { cache: join(home, "cache"), shared: { "@pie/kernel": api, "@pie/kernel/node": nodeApi } },
+    code,
   };
   // The front end owns standard output; whatever else is printed goes to standard error.
   Object.defineProperty(process, "stdout", { get: () => process.stderr });
 
   const cli = nodeApi.locate(join(__dirname, "../plugins/cli"));
-  await kernel.plugins.set([await cli.read(kernel.plugins, launcher.code)]);
+  await kernel.plugins.set([await cli.read(kernel.plugins, code)]);
   // A plugin may have left a timer running.
   process.exit(await (await kernel.service("cli")).main(launcher));
 }
 
 main().catch((error: unknown) => {
-  process.stderr.write(`pie: ${api.messageOf(error)}\n`);
+  process.stderr.write(`pie: ${String(error)}\n`);
   process.exitCode = 1;
 });
