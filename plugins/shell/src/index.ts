@@ -1,0 +1,34 @@
+import { definePlugin } from "@pie/kernel";
+import { bash } from "./bash.ts";
+import { createExec } from "./exec/supervisor.ts";
+import type { Exec } from "./exec/types.ts";
+import { job } from "./job.ts";
+import { Settings } from "./settings.ts";
+import { shellName } from "./shells.ts";
+
+export type { Child, Exec, Exit, ProcessSpec } from "./exec/types.ts";
+export type { CommandDetails } from "./report.ts";
+
+declare module "@pie/kernel" {
+  interface Services {
+    exec: Exec;
+  }
+}
+
+export default definePlugin({
+  settings: Settings,
+  services: { exec: createExec },
+  tools: { bash, job },
+  hooks: {
+    request: {
+      when: { setting: ["program"] },
+      run(offer, context) {
+        const name = shellName(context.settings(Settings).program ?? "bash");
+        // On Windows the prompt names PowerShell, so even bash is news there.
+        if (name === "bash" && process.platform !== "win32") return offer;
+        const shell = `The bash tool runs commands in ${name}; use its syntax.`;
+        return { ...offer, sections: { ...offer.sections, shell } };
+      },
+    },
+  },
+});
