@@ -5,12 +5,14 @@ import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type * as Kernel from "@pie/kernel";
 import { bundle, readPackage } from "./bundle.ts";
+import { writeDeclarations } from "./declarations.ts";
 import { writeNotices } from "./notices.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const require = createRequire(import.meta.url);
 const license = readFileSync(join(root, "LICENSE"), "utf8");
 const named = process.argv.slice(2);
+const built: string[] = [];
 
 function modified(path: string): number {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -29,6 +31,7 @@ async function buildPackage(folder: string, entries: Record<string, string>, als
   const bundled = await bundle(folder, entries);
   if (folder !== root && readPackage(folder).pie) writeManifest(folder);
   writeNotices(folder, bundled, license);
+  if (folder !== root) built.push(folder);
 }
 
 function writeManifest(folder: string): void {
@@ -48,3 +51,4 @@ for (const name of readdirSync(join(root, "plugins"))) {
   await buildPackage(join(root, "plugins", name), { index: "src/index.ts" });
 }
 await buildPackage(root, { pie: "plugins/cli/src/bin.ts" }, ["kernel/src/node"]);
+if (built.length > 0) writeDeclarations(root, built);

@@ -21,17 +21,17 @@ export interface Surroundings {
 export interface Pie extends Host, Surroundings {
   plugins: PluginTable;
   /** This plugin's section of the settings, with the schema's defaults. */
-  settings<S extends TObject>(schema: S): Static<S>;
+  settings: <S extends TObject>(schema: S) => Static<S>;
   /** The flags of this run that the schema names. */
-  flags<S extends TObject>(schema: S): Static<S>;
+  flags: <S extends TObject>(schema: S) => Static<S>;
   /** Loads the plugin that offers the service, if need be. */
-  service<K extends keyof Services>(key: K): Promise<Services[K]>;
+  service: <K extends keyof Services>(key: K) => Promise<Services[K]>;
   /** The same for a service that the plugin can do without. */
-  optional<K extends keyof Services>(key: K): Promise<Services[K] | undefined>;
-  open(options?: ConversationOptions): Conversation;
+  optional: <K extends keyof Services>(key: K) => Promise<Services[K] | undefined>;
+  open: (options?: ConversationOptions) => Conversation;
   /** Adds a tool that was found at run time, and returns what removes it. */
-  addTool(name: string, tool: Tool): () => void;
-  onUnload(undo: () => unknown): void;
+  addTool: (name: string, tool: Tool) => () => void;
+  onUnload: (undo: () => unknown) => void;
 }
 
 /** What a tap, a provider or a slash command is given. */
@@ -43,5 +43,5 @@ export interface Context extends Pie {
 
 export interface ToolContext extends Context {
   /** Shows the user more of a running tool's output. */
-  update(delta: string): void;
+  update: (delta: string) => void;
 }

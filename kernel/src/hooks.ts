@@ -115,7 +115,7 @@ export class HookRunner {
         given: unknown,
         context: Context,
       ) => unknown;
-      const answer = (await run(given, { ...pie, ...scope })) || undefined;
+      const answer = (await run(given, { ...pie, ...scope })) ?? undefined;
       if (hook === "event" || answer === undefined || fits(hook, answer)) return answer;
       throw new Error(`its ${hook} tap returned ${JSON.stringify(answer).slice(0, 80)}`);
     } catch (thrown) {

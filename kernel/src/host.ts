@@ -12,10 +12,10 @@ export type Answer = { status: "answered"; value: unknown } | { status: "dismiss
 
 /** Whatever faces the user: a terminal, a program on a pipe, a web page. */
 export interface Host {
-  ask(question: Question, signal?: AbortSignal): Promise<Answer>;
-  show(view: View): void;
+  ask: (question: Question, signal?: AbortSignal) => Promise<Answer>;
+  show: (view: View) => void;
   /** Takes detail that is too much for the screen. */
-  log(detail: unknown): void;
+  log: (detail: unknown) => void;
 }
 
 export interface RunResult {

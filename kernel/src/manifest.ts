@@ -35,6 +35,8 @@ const NAMES = {
 export type Kind = keyof typeof NAMES;
 export const KINDS = Object.keys(NAMES) as Kind[];
 
+const EFFECT = /^(read|write|exec|net)$/;
+
 function demand(holds: unknown, complaint: string): asserts holds {
   if (!holds) throw new PieError("invalid_plugin", complaint);
 }
@@ -57,8 +59,8 @@ export function checkManifest(manifest: unknown): Manifest {
       if (kind !== "hooks") demand(typeof item.description === "string", `${at} has no description`);
       if (kind === "tools") demand(isObjectSchema(item.input), `${at}.input is not a Type.Object`);
       demand(
-        isListOf(item.effects ?? [], /^(read|write|exec|net)$/),
-        `${at}.effects must list read, write, exec or net`,
+        isListOf(item.effects ?? Object(item.when).effect ?? [], EFFECT),
+        `${at} must list read, write, exec or net`,
       );
       demand(!item.flags || isObjectSchema(item.flags), `${at}.flags is not a Type.Object`);
       const conditions = Object.values(item.when ?? {});

@@ -30,7 +30,7 @@ async function stream(run: Run): Promise<AssistantMessage | PieError> {
   const reply: Reply = {
     open: (part) => (parts.push(part), part),
     append(part, delta) {
-      if (!listening || !delta) return;
+      if (!listening || !delta || scope.signal.aborted) return;
       part.text += delta;
       emit({ type: "message_update", index: parts.lastIndexOf(part), part: part.type, delta });
     },
@@ -54,6 +54,7 @@ async function stream(run: Run): Promise<AssistantMessage | PieError> {
   let message: AssistantMessage;
   try {
     const { stop, usage } = await untilAborted(speak(request, reply, { ...pie, ...scope }), scope.signal);
+    scope.signal.throwIfAborted();
     message = finish(stop, parts, usage);
   } catch (error) {
     const text = parts.filter((part) => part.type === "text");

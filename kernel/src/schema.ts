@@ -50,7 +50,7 @@ function mend(schema: Schema, given: unknown, path: string, problems: string[]):
     const field = Object.hasOwn(fields, key) ? fields[key] : undefined;
     const at = path ? `${path}.${key}` : key;
     // Many models write null for a field that they mean to leave out.
-    const absent = value[key] === undefined || (value[key] === null && typeof field?.type === "string");
+    const absent = value[key] === undefined || (value[key] === null && field && !takesNull(field));
     const item: unknown = absent ? field?.default : value[key];
     if (item === undefined) continue;
     if (!field && !others) problems.push(`${at}: Unknown key; the known ones are ${names.join(", ")}.`);
@@ -58,6 +58,9 @@ function mend(schema: Schema, given: unknown, path: string, problems: string[]):
   }
   return Object.fromEntries(entries);
 }
+
+const takesNull = (schema: Schema): boolean =>
+  /null/.test(JSON.stringify(schema.type ?? schema.anyOf ?? schema.enum ?? null));
 
 /** Reads a number, boolean, list or object that was sent as a string. */
 function unquote({ type }: Schema, text: string): unknown {

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type JSONVisitor, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { messageOf, PieError } from "../errors.ts";
 
 const MAX_MB = 8;
@@ -22,13 +22,23 @@ export function readText(path: string): string | undefined {
 /** The same as JSON, with comments and trailing commas allowed. An empty file counts as none. */
 export function readJson(path: string): unknown {
   const text = readText(path) ?? "";
-  const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  if (!errors[0]) return value;
-  const lines = text.slice(0, errors[0].offset).split(/\r\n?|\n/);
-  const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&");
-  throw new PieError(
-    "invalid_json",
-    `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${cause.toLowerCase()}.`,
-  );
+  const refuse = (cause: string, _offset: number, _length: number, line: number, column: number): never => {
+    throw new PieError("invalid_json", `${path}:${line + 1}:${column + 1}: ${cause}.`);
+  };
+  const keys: Set<string>[] = [];
+  const checks: JSONVisitor = {
+    onObjectBegin: () => void keys.push(new Set()),
+    onObjectEnd: () => void keys.pop(),
+    onObjectProperty: (key, offset, length, line, column) =>
+      keys.at(-1)?.has(key) ? refuse(`"${key}" is there twice`, offset, length, line, column) : keys.at(-1)?.add(key),
+    onError: (code, ...at) =>
+      refuse(
+        printParseErrorCode(code)
+          .replace(/\B[A-Z]/g, " $&")
+          .toLowerCase(),
+        ...at,
+      ),
+  };
+  visit(text, checks, { allowTrailingComma: true, allowEmptyContent: true });
+  return parse(text);
 }

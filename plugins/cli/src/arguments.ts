@@ -28,13 +28,17 @@ function tokensOf(args: string[], table: FlagTable) {
 export function parseArguments(args: string[], table: FlagTable, lenient = false): Parsed {
   const parsed: Parsed = { words: [], flags: {} };
   let certain = true;
+  let unknownAt = -1;
   for (const token of tokensOf(args, table)) {
     if (token.kind === "positional" && certain) parsed.words.push(token.value);
     if (token.kind === "option-terminator") certain &&= !lenient;
-    if (token.kind !== "option") continue;
+    // What follows an unknown short flag may be its value, as in -mname.
+    if (token.kind !== "option" || token.index === unknownAt) continue;
     const schema = Object.hasOwn(table, token.name) ? table[token.name] : undefined;
+    const clustered = token.rawName === "-e" && !args[token.index]?.startsWith("-e");
+    if (clustered && !lenient) throw usageError("Write -e apart from other short flags.");
     if (!schema && !lenient) throw usageError(`Unknown flag ${token.rawName}.`);
-    if (!schema) certain = false;
+    if (!schema) [certain, unknownAt] = [false, token.index];
     else parsed.flags[token.name] = valueOf(token, schema, parsed.flags[token.name]);
   }
   return parsed;

@@ -57,6 +57,7 @@ function crashes(kernel: Kernel): Promise<never> {
       reported.add(error.message);
     };
     process.on("uncaughtException", onStray).on("unhandledRejection", onStray);
+    process.removeAllListeners("warning").on("warning", (warning) => kernel.log(warning));
     // Node would exit here, silently and with 0.
     process.once("beforeExit", () => {
       const hint = "Try again with --no-extensions.";

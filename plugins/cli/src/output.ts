@@ -34,8 +34,8 @@ export class Streams implements Output {
 
   progress(line: string): void {
     const width = (process.stderr.columns || 80) - 1;
-    const flat = [...printable(line.slice(0, width * 2)).replace(/[\n\t]+/g, " ")];
-    const cut = flat.length > width ? `${flat.slice(0, width - 1).join("")}…` : flat.join("");
+    const flat = printable(line.slice(0, width * 2)).replace(/[\n\t]+/g, " ");
+    const cut = flat.length > width ? `${flat.slice(0, width - 1).toWellFormed()}…` : flat;
     this.#toStderr(process.stderr.hasColors?.() ? `\x1b[2m${cut}\x1b[22m\n` : `${cut}\n`);
   }
 

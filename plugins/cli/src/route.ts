@@ -6,7 +6,7 @@ import { CommonFlags } from "./flags.ts";
 import { commandHelp, commandRows, groupHelp, mainHelp } from "./help.ts";
 import type { Streams } from "./output.ts";
 import type { Launcher, Start } from "./services.ts";
-import { isTrusted, projectFolder } from "./trust.ts";
+import { withTrust } from "./trust.ts";
 
 export interface Invocation extends Launcher {
   streams: Streams;
@@ -21,55 +21,47 @@ export interface Invocation extends Launcher {
 
 /** Loads the plugins, and runs the command or the front end that the command line names. */
 export async function route(invocation: Invocation): Promise<number> {
-  const { kernel, argv, version } = invocation;
-  invocation.format = formatOf(argv);
-  const early = parseArguments(argv, CommonFlags.properties, true);
-  const common = early.flags as Static<typeof CommonFlags>;
+  const { kernel, version, signal } = invocation;
+  invocation.format = formatOf(invocation.argv);
+  const { words, flags } = parseArguments(invocation.argv, CommonFlags.properties, true);
+  const common = flags as Static<typeof CommonFlags>;
   if (common.version)
     return succeed({ ...invocation, kind: "version" }, { data: { version }, view: { type: "text", text: version } });
 
-  const words = early.words[0] === "help" ? early.words.slice(1) : early.words;
-  const help = common.help === true || words !== early.words;
-  const project = projectFolder(kernel);
   const ownCli = await kernel.service("cli");
-  await compose(
-    invocation,
-    common,
-    project && (common.trust || (await trusts(invocation, project, help || words[0] === "trust")))
-      ? project
-      : undefined,
-  );
+  const mayAsk = !common.help && words[0] !== "help" && words[0] !== "trust";
+  await withTrust(kernel, { forced: common.trust, mayAsk, signal }, (project) => compose(invocation, common, project));
   const cli = await kernel.optional("cli");
-  if (cli && cli !== ownCli) return cli.main(invocation);
+  return cli && cli !== ownCli ? cli.main(invocation) : dispatch(invocation, words, common.help === true);
+}
 
-  const commands = kernel.plugins.offered("commands");
-  const name = [3, 2, 1]
-    .map((count) => words.slice(0, count))
-    .find((start) => !/\s/.test(start.join("")) && commands.has(start.join(" ")))
-    ?.join(" ");
-  const command = name && commands.get(name);
-  if (command) {
+async function dispatch(invocation: Invocation, words: string[], help: boolean): Promise<number> {
+  const { plugins } = invocation.kernel;
+  const [first = "", second] = words;
+  const isGroup = (word: string): boolean => commandRows(plugins, word).length > 0;
+  const commands = plugins.offered("commands");
+  if (first === "help" && (!second || commands.has(second) || isGroup(second)))
+    return dispatch(invocation, words.slice(1), true);
+
+  const [name, command] =
+    [...commands]
+      .filter(([known]) => known.split(" ").every((word, i) => word === words[i]))
+      .sort(([a], [b]) => b.length - a.length)[0] ?? [];
+  if (name && command) {
     invocation.kind = name.replaceAll(" ", ".");
     return help ? showHelp(invocation, commandHelp(name, command.declared)) : runCommand(invocation, name, command);
   }
-  const [group = "", unknown] = words;
-  if (group && commandRows(kernel.plugins, group).length > 0) {
-    invocation.kind = group;
-    if (help) return showHelp(invocation, groupHelp(kernel.plugins, group));
-    const message = unknown ? `pie ${group} has no command "${unknown}".` : `pie ${group} needs a command.`;
-    throw usageError(message, groupHelp(kernel.plugins, group));
+  if (first && isGroup(first)) {
+    invocation.kind = first;
+    if (help) return showHelp(invocation, groupHelp(plugins, first));
+    throw usageError(
+      `pie ${first} ${second ? `has no command "${second}"` : "needs a command"}.`,
+      groupHelp(plugins, first),
+    );
   }
-  const runFlags: FlagTable = Object.assign(
-    {},
-    ...kernel.plugins.sources.map(({ manifest }) => manifest.flags?.properties),
-  );
-  return help
-    ? showHelp(invocation, mainHelp(kernel.plugins, runFlags))
-    : runMode(invocation, runFlags, group === "chat");
+  const runFlags: FlagTable = Object.assign({}, ...plugins.sources.map(({ manifest }) => manifest.flags?.properties));
+  return help ? showHelp(invocation, mainHelp(plugins, runFlags)) : runMode(invocation, runFlags, first === "chat");
 }
-
-const trusts = ({ kernel, signal }: Invocation, project: string, quietly: boolean): Promise<boolean> =>
-  isTrusted(kernel, project, quietly ? undefined : { ...kernel, ask: (question) => kernel.ask(question, signal) });
 
 /** Read from the bare words, because a failure can come before any flag is known. */
 function formatOf(argv: string[]): Invocation["format"] {

@@ -17,13 +17,13 @@ export interface Launcher {
 export interface Output {
   /** Whether each stream is a terminal. */
   terminal: { stdout: boolean; stderr: boolean };
-  write(text: string): void;
+  write: (text: string) => void;
   /** Draws a view on standard output. */
-  view(view: View): void;
+  view: (view: View) => void;
   /** One line of JSON on standard output. */
-  json(value: unknown): void;
+  json: (value: unknown) => void;
   /** A line of progress on standard error, cut to the terminal's width. */
-  progress(line: string): void;
+  progress: (line: string) => void;
 }
 
 /** What a mode is started with. */
@@ -34,7 +34,7 @@ export interface Start {
   /** Fires on Ctrl+C or a signal to stop. Open conversations are aborted with it. */
   signal: AbortSignal;
   /** The conversation that the flags name. `host` replaces the terminal's way of asking or showing. */
-  open(host?: Partial<Pick<Host, "ask" | "show">>): Promise<Conversation>;
+  open: (host?: Partial<Pick<Host, "ask" | "show">>) => Promise<Conversation>;
 }
 
 /** A front end, chosen with `--mode NAME`. It gives the exit code; what it throws is reported in its format. */

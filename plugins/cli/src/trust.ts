@@ -1,14 +1,14 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { command, type Host, isObject, type Kernel, PieError, type Surroundings, Type } from "@pie/kernel";
+import { command, isObject, type Kernel, PieError, type Question, type Surroundings, Type } from "@pie/kernel";
 import { readJson } from "@pie/kernel/node";
 import type {} from "@pie/store";
 
 const answersPath = (home: string): string => join(home, "trust.json");
 
 /** The nearest folder, up to the repository's top, that has a .pie of its own. */
-export function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
+function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
   const own = [home, join(homedir(), ".pie")]
     .filter((path) => existsSync(path))
     .map((path) => realpathSync.native(path));
@@ -39,14 +39,32 @@ async function storeAnswer(
   await (await service("store")).updateJson(answersPath(home), [project], trusted);
 }
 
-/** Whether the project's .pie may be used. The user is asked once, and only if there is something to ask about. */
-export async function isTrusted(kernel: Kernel, project: string, host: Host | undefined): Promise<boolean> {
-  const things = thingsToTrust(project);
-  if (things.length === 0) return false;
-  const stored = storedAnswer(kernel.home, project);
-  if (typeof stored === "boolean" || !host) return stored === true;
+/**
+ * Calls `load` with the project's folder if its .pie may be used, and else with nothing. The user is asked once, and
+ * only if there is something to ask about.
+ */
+export async function withTrust(
+  kernel: Kernel,
+  { forced, mayAsk, signal }: { forced?: boolean; mayAsk: boolean; signal: AbortSignal },
+  load: (project?: string) => Promise<void>,
+): Promise<void> {
+  const project = projectFolder(kernel);
+  const things = project ? thingsToTrust(project) : [];
+  if (!project || things.length === 0) return load();
+  const known = forced || storedAnswer(kernel.home, project);
+  const answer = known === undefined && mayAsk ? await ask(kernel, project, things, signal) : undefined;
+  await load((known ?? answer) === true ? project : undefined);
+  // Only now is there a plugin to store it with.
+  if (answer !== undefined) await storeAnswer(kernel, project, answer);
+}
 
-  const answer = await host.ask({
+async function ask(
+  kernel: Kernel,
+  project: string,
+  things: string[],
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const question: Question = {
     type: "choice",
     title: `Do you trust ${project}? These would run code or change pie's settings:`,
     detail: { type: "list", items: things },
@@ -54,13 +72,14 @@ export async function isTrusted(kernel: Kernel, project: string, host: Host | un
       { value: "yes", label: "Yes, trust this folder" },
       { value: "no", label: "No, ignore them" },
     ],
-  });
+  };
+  const answer = await kernel.ask(question, signal);
+  signal.throwIfAborted();
   if (answer.status !== "answered") {
     const text = `Ignoring ${things.join(", ")}, because ${project} is not trusted.`;
-    host.show({ type: "notice", level: "warning", text, hint: "Run `pie trust`, or pass --trust for one run." });
-    return false;
+    kernel.show({ type: "notice", level: "warning", text, hint: "Run `pie trust`, or pass --trust for one run." });
+    return undefined;
   }
-  await storeAnswer(kernel, project, answer.value === "yes");
   return answer.value === "yes";
 }
 

@@ -32,7 +32,9 @@ export class Catalog {
 
   /** A key goes only to the address that its profile names. */
   keyFor({ provider, baseUrl }: Model): string | undefined {
-    return this.profiles.get(provider)?.baseUrl === baseUrl ? this.#keyOf(provider) : undefined;
+    const key = this.profiles.get(provider)?.baseUrl === baseUrl ? this.#keyOf(provider) : undefined;
+    if (isSendable(key ?? "")) return key;
+    throw new PieError("auth", `The key for ${provider} has a character that no key has.`, { hint: "Copy it again." });
   }
 
   #keyOf(provider: string): string | undefined {
@@ -73,6 +75,8 @@ export class Catalog {
 
 export const nameOf = ({ provider, id }: Pick<Model, "provider" | "id">): string => `${provider}/${id}`;
 
+const isSendable = (key: string): boolean => /^[ -~]*$/.test(key);
+
 const invalid = (path: string, problem: string): PieError => new PieError("invalid_models", `${path}: ${problem}`);
 
 function readModelsFile(path: string): ModelsFile {
@@ -86,7 +90,8 @@ function readModelsFile(path: string): ModelsFile {
   }
 }
 
-function checkProfile(at: string, { baseUrl, apiKeyEnv, models }: Profile): void {
+function checkProfile(at: string, { baseUrl, apiKey = "", apiKeyEnv, models }: Profile): void {
+  if (!isSendable(apiKey.trim())) throw new Error(`${at}.apiKey: Has a character that no key has.`);
   if (!/^\s*https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl))
     throw new Error(`${at}.baseUrl: Must be an http or https URL.`);
   // The value is not quoted, because the usual mistake is to put the key itself here.

@@ -44,11 +44,27 @@ function parse(line: string): Record<string, unknown> | undefined {
   }
 }
 
-const isEntry = (record: unknown): record is Entry =>
-  isObject(record) &&
-  Number.isSafeInteger(record.id) &&
-  typeof record.parent === "number" &&
-  typeof record.kind === "string";
+function isEntry(record: unknown): record is Entry {
+  if (!isObject(record) || !Number.isSafeInteger(record.id) || typeof record.parent !== "number") return false;
+  const data = isObject(record.data) ? record.data : {};
+  if (record.kind === "message") return isMessage(data);
+  if (record.kind === "offer") return isObject(data.sections) && isListOf(data.tools, isObject);
+  if (record.kind === "reset") return isListOf(data.messages, (kept) => typeof kept === "number" || isMessage(kept));
+  return typeof record.kind === "string";
+}
+
+const isListOf = (list: unknown, isItem: (item: unknown) => boolean): boolean =>
+  Array.isArray(list) && list.every(isItem);
+
+const isMessage = (message: unknown): boolean =>
+  isObject(message) && /^(user|assistant|tool)$/.test(String(message.role)) && isListOf(message.content, isPart);
+
+function isPart(part: unknown): boolean {
+  if (!isObject(part)) return false;
+  return part.type === "toolCall"
+    ? isObject(part.args)
+    : typeof (part.type === "image" ? part.data : part.text) === "string";
+}
 
 /** Splits on LF alone, and never holds the whole file. */
 function* linesOf(path: string): Generator<string> {

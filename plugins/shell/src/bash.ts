@@ -22,12 +22,13 @@ export const bash = tool({
     const { backgroundAfterSeconds } = context.settings(Settings);
     const cwd = startingFolder(context);
     const exec = await context.service("exec");
+    const credentials = await context.optional("credentials");
     context.signal.throwIfAborted();
     const child = await exec.spawn({ ...inShell(context, text), cwd, mergeOutput: true });
     const command = new Command(text, child, stateOf(context).spills, timeout);
     if (!background) {
       const waiting = command.attend(context.signal, timeout ? undefined : backgroundAfterSeconds);
-      await command.output.showDuring(waiting, (delta) => context.update(delta));
+      await command.output.showDuring(waiting, (delta) => context.update(credentials?.redact(delta) ?? delta));
     }
     return conclude(command, context, cwd === context.cwd ? [] : [`${context.cwd} is gone, so this ran in ${cwd}`]);
   },

@@ -1,4 +1,3 @@
-/// <reference lib="esnext.disposable" />
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { harness } from "@pie/testkit";

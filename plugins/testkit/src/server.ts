@@ -43,6 +43,17 @@ export interface ModelServer extends AsyncDisposable {
 const FORMATS: Record<string, WireFormat<never>> = { "/v1/chat/completions": completions, "/v1/messages": messages };
 export const TEST_KEY = "sk-test-0123456789abcdefghij";
 
+/** The events of a reply, for a server that encodes ahead of time. */
+export function encodeReply(api: Api, step: string | Step, turn: number): string[] {
+  const format = api === "anthropic-messages" ? messages : completions;
+  return format.encode(toStep(step), turn, {
+    model: "scripted",
+    max_tokens: 1,
+    messages: [],
+    stream_options: { include_usage: true },
+  });
+}
+
 /** A scripted model on loopback. Like the real services, it refuses an invalid history with a 400. */
 export async function modelServer(script: (string | WireStep)[] = []): Promise<ModelServer> {
   const http = createServer({ noDelay: true }, (request, response) => {
