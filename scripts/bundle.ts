@@ -52,10 +52,12 @@ export async function bundle(folder: string, input: Record<string, string>): Pro
     output: {
       dir,
       format: "cjs",
+      strict: true,
       exports: "named",
       entryFileNames: "[name].cjs",
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
+      postBanner: '"use compile cache";',
       comments: false,
       // Names are kept, so that stack traces in the log can be read.
       minify: { compress: true, mangle: false, codegen: { removeWhitespace: false } },

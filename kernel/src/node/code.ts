@@ -41,27 +41,29 @@ export function runBundle(
 ): unknown {
   const known = modules.get(path);
   if (known) return known.exports;
-  const entry = cacheEntry(join(options.cache, process.version), path);
-  const stamp = Buffer.from(`${stampOf(path)}\n`);
-  const stored = entry.read();
-  const cachedData = stored?.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;
-  const script = new Script(
-    `(function(module,exports,require,__filename,__dirname){${readFileSync(path, "utf8")}\n})`,
-    {
-      filename: path,
-      cachedData,
-      importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
-    },
-  );
-  if (!cachedData || script.cachedDataRejected) {
-    if (unsavedCaches.length === 0) process.once("exit", () => unsavedCaches.forEach((save) => save()));
-    unsavedCaches.push(() => entry.write(Buffer.concat([stamp, script.createCachedData()])));
-  }
   const require = (id: string): unknown =>
     options.shared[id] ??
     (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : createRequire(path)(id));
   const module = { exports: {} };
   modules.set(path, module);
-  script.runInThisContext()(module, module.exports, require, path, dirname(path));
+  compile(path, options.cache).runInThisContext()(module, module.exports, require, path, dirname(path));
   return module.exports;
+}
+
+function compile(path: string, cache: string): Script {
+  const text = readFileSync(path, "utf8");
+  const source = `(function(module,exports,require,__filename,__dirname){${text}\n})`;
+  const options = { filename: path, importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER };
+  // Code from V8's cache cannot call import(), so a bundle must say that it does not.
+  if (!text.startsWith('"use compile cache"')) return new Script(source, options);
+  const entry = cacheEntry(join(cache, process.version), path);
+  const stamp = Buffer.from(`${stampOf(path)}\n`);
+  const stored = entry.read();
+  const cachedData = stored?.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;
+  const script = new Script(source, { ...options, cachedData });
+  if (!cachedData || script.cachedDataRejected) {
+    if (unsavedCaches.length === 0) process.once("exit", () => unsavedCaches.forEach((save) => save()));
+    unsavedCaches.push(() => entry.write(Buffer.concat([stamp, script.createCachedData()])));
+  }
+  return script;
 }

@@ -1,4 +1,4 @@
-import type { Agent, IncomingMessage } from "node:http";
+import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import { messageOf, PieError } from "@pie/kernel";
 import { getProxyForUrl } from "proxy-from-env";
 import type { RequestOptions } from "./service.ts";
@@ -16,10 +16,8 @@ export class Connections {
       const key = `${target.protocol}${proxy}`;
       const agent = this.#agents.get(key) ?? (proxy ? await proxyAgent(proxy, secure) : new client.Agent(KEEP_ALIVE));
       this.#agents.set(key, agent);
-      return await new Promise((resolve, reject) => {
-        const options = { method: method ?? (body ? "POST" : "GET"), headers, agent, signal };
-        client.request(target, options, resolve).on("error", reject).end(body);
-      });
+      const options = { method: method ?? (body ? "POST" : "GET"), headers, agent, signal };
+      return await send(() => client.request(target, options), body);
     } catch (cause) {
       throw signal.aborted ? signal.reason : unreachable(target.host, proxy, cause);
     }
@@ -27,6 +25,18 @@ export class Connections {
 
   close(): void {
     for (const agent of this.#agents.values()) agent.destroy();
+  }
+}
+
+/** A kept connection may have been closed by the server, as llama.cpp does after each stream. Then another is taken. */
+async function send(open: () => ClientRequest, body?: Uint8Array): Promise<IncomingMessage> {
+  const request = open();
+  try {
+    return await new Promise((resolve, reject) => request.on("response", resolve).on("error", reject).end(body));
+  } catch (error) {
+    if (request.reusedSocket && /^(ECONNRESET|EPIPE)$/.test((error as NodeJS.ErrnoException).code ?? ""))
+      return send(open, body);
+    throw error;
   }
 }
 

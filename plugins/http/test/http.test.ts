@@ -107,6 +107,13 @@ describe.each(APIS)("timers on %s", (api) => {
   });
 });
 
+test("a kept connection that the server has dropped costs no retry", async () => {
+  const dropped = { deliver: (_events, response) => response.socket.destroy() };
+  await using pie = await wired(API, ["a", dropped, "b"]);
+  await pie.prompt("One.");
+  expect([(await pie.prompt("Two.")).status, pie.shown, pie.server.connections]).toEqual(["done", [], 2]);
+});
+
 describe("proxies", () => {
   async function proxy() {
     const seen = [];

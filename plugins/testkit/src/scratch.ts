@@ -11,9 +11,9 @@ export interface Scratch extends Disposable {
   /** pie's own folder, `~/.pie`. */
   home: string;
   env: Record<string, string>;
-  path(name: string): string;
-  read(name: string): string;
-  write(files: Files): void;
+  path: (name: string) => string;
+  read: (name: string) => string;
+  write: (files: Files) => void;
 }
 
 export function scratch(files: Files = {}): Scratch {
