@@ -170,3 +170,18 @@ test("150,000 entries open", async () => {
   expect((await pie.run(["-c", "Two."])).stdout).toBe("b\n");
   expect(lastSent(pie)).toHaveLength(150_003);
 });
+
+test.each(readdirSync(new URL("formats", import.meta.url)))("the stored sample %s opens whole", async (name) => {
+  const sample = readFileSync(new URL(`formats/${name}`, import.meta.url));
+  await using pie = await installed({ files: { "~/.pie/sessions/old/sample.jsonl": sample }, replies: ["Yes."] });
+  expect(await pie.run(["--session-id", "sample", "Sure?"])).toEqual({ code: 0, stdout: "Yes.\n", stderr: "" });
+  expect(lastSent(pie).slice(0, 7)).toEqual([
+    "Change one to two.",
+    null,
+    "one\n",
+    null,
+    "Edited a.txt at line 1.",
+    "Changed it.",
+    "Sure?",
+  ]);
+});
