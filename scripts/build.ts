@@ -7,6 +7,7 @@ import type * as Kernel from "@pie/kernel";
 import { bundle, readPackage } from "./bundle.ts";
 import { writeDeclarations } from "./declarations.ts";
 import { writeNotices } from "./notices.ts";
+import { packAll } from "./pack.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const require = createRequire(import.meta.url);
@@ -27,7 +28,7 @@ async function buildPackage(folder: string, entries: Record<string, string>, als
     modified(join(folder, path)),
   );
   const stale = Math.max(common, ...sources) > modified(join(folder, "dist/NOTICES.md"));
-  if (named.length > 0 ? !named.includes(basename(folder)) : !stale) return;
+  if (named.length > 0 ? !named.includes(folder === root ? "pie" : basename(folder)) : !stale) return;
   const bundled = await bundle(folder, entries);
   if (folder !== root && readPackage(folder).pie) writeManifest(folder);
   writeNotices(folder, bundled, license);
@@ -47,8 +48,8 @@ function writeManifest(folder: string): void {
 }
 
 await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/node/index.ts" });
-for (const name of readdirSync(join(root, "plugins"))) {
-  await buildPackage(join(root, "plugins", name), { index: "src/index.ts" });
-}
+const plugins = readdirSync(join(root, "plugins")).map((name) => join(root, "plugins", name));
+for (const folder of plugins) await buildPackage(folder, { index: "src/index.ts" });
 await buildPackage(root, { pie: "plugins/cli/src/bin.ts" }, ["kernel/src/node"]);
 if (built.length > 0) writeDeclarations(root, built);
+await packAll(root, [join(root, "kernel"), ...plugins], built);

@@ -7,6 +7,7 @@ import { untilAborted } from "./waiting.ts";
 
 /** How long an aborted tool has to stop and say what it did. */
 const GRACE_MS = 3000;
+const MOVED = "Not run: its target changed while the call was being checked.";
 const NOT_RUN = "Not run: the user interrupted.";
 
 type Prepared = { call: Call; perform(): Promise<string | ToolResult> };
@@ -34,21 +35,20 @@ async function prepare(run: Run, { id, name, args, defect }: CallPart): Promise<
     if (scope.signal.aborted) throw new PieError("aborted", NOT_RUN);
     if (defect) throw new PieError("invalid", defect);
     call = { ...(await hooks.refine("call", call, scope)), id, effects: undefined };
-    const offered = run.plugins.offered("tools").get(call.name);
+    const offered = run.conversation.aside ? undefined : run.plugins.offered("tools").get(call.name);
     if (!offered) throw new PieError("unknown_tool", `There is no tool named "${call.name}".`);
     const { code: tool, pie } = await offered.load();
-    const context = {
-      ...pie,
-      ...scope,
-      update: (delta: string) => run.emit({ type: "tool_execution_update", callId: id, delta }),
-    };
+    const update = (delta: string): void => run.emit({ type: "tool_execution_update", callId: id, delta });
+    const context = { ...pie, ...scope, update };
     const valid = validArgs(call, tool.input);
-    const effects = tool.effectsOf?.(valid, context) ?? tool.effects?.map((kind) => ({ kind }));
-    const checked = (call = freeze({ ...call, args: valid, effects }));
+    const effects = (): Call["effects"] => tool.effectsOf?.(valid, context) ?? tool.effects?.map((kind) => ({ kind }));
+    const checked = (call = freeze({ ...call, args: valid, effects: effects() }));
     const perform = async (): Promise<string | ToolResult> => {
       const denial = scope.signal.aborted ? undefined : await hooks.consult("gate", checked, scope);
       if (scope.signal.aborted) throw new PieError("aborted", NOT_RUN);
       if (denial) throw new PieError("denied", `Denied: ${denial.deny}`);
+      // While a gate waited for the user, a link may have been pointed elsewhere.
+      if (JSON.stringify(effects()) !== JSON.stringify(checked.effects)) throw new PieError("denied", MOVED);
       const running = Promise.resolve().then(() => tool.run(valid, context));
       return untilAborted(running, scope.signal, GRACE_MS).catch((error: unknown) => {
         if (!scope.signal.aborted) throw blame(error, offered.plugin);
@@ -65,10 +65,8 @@ function validArgs({ name, args }: Call, schema: Parameters<typeof conform>[0]):
   try {
     return conform(schema, args);
   } catch (error) {
-    throw new PieError(
-      "invalid",
-      `Wrong arguments for ${name}. ${messageOf(error)}\nSchema: ${JSON.stringify(schema)}`,
-    );
+    const message = `Wrong arguments for ${name}. ${messageOf(error)}\nSchema: ${JSON.stringify(schema)}`;
+    throw new PieError("invalid", message);
   }
 }
 

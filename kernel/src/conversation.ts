@@ -14,6 +14,8 @@ export interface ConversationOptions extends LogOptions {
   model?: Model;
   /** Who is asked and shown things for this conversation, if not the kernel's host. */
   host?: Host;
+  /** Makes it a plugin's own question to the model, with this system prompt, no tools, and only `failure` taps. */
+  aside?: string;
 }
 
 export type Input = string | Content | UserMessage;
@@ -22,6 +24,7 @@ export type Machinery = { plugins: PluginTable; hooks: HookRunner; host: Host; r
 
 export class Conversation {
   readonly log: Log;
+  readonly aside?: string;
   model?: Model;
   thinking?: Thinking;
   /** Our estimate of the size of the latest request. */
@@ -38,6 +41,7 @@ export class Conversation {
   constructor(machinery: Machinery, options: ConversationOptions) {
     this.#machinery = machinery;
     this.model = options.model;
+    this.aside = options.aside;
     this.log = new Log(options);
     this.#history = new History(this.log);
   }
@@ -59,10 +63,12 @@ export class Conversation {
 
   /** Works on the input until the model has finished and the queues are empty. The promise never rejects. */
   prompt(input: Input): Promise<RunResult> {
-    if (this.#running)
-      throw new PieError("busy", "A task is running.", { hint: "Steer it, follow it up or abort it." });
-    this.#machinery.running.add(this);
-    return (this.#running = Promise.resolve(this.#newRun([toMessage(input)])).then((run) => this.#perform(run)));
+    return this.#start([toMessage(input)], runLoop);
+  }
+
+  /** Makes other work a run, such as compaction: it can be aborted, and what is queued meanwhile comes after it. */
+  occupy(work: (signal: AbortSignal) => Promise<unknown>): Promise<RunResult> {
+    return this.#start([], ({ scope }) => work(scope.signal).then(() => scope.signal.throwIfAborted()));
   }
 
   steer(input: Input): void {
@@ -86,12 +92,8 @@ export class Conversation {
 
   /** Runs one tool through the usual hooks, and logs nothing. */
   call(name: string, args: Record<string, unknown>): Promise<ToolMessage> {
-    return runCall(this.#newRun([]), {
-      type: "toolCall",
-      id: `direct_${Math.random().toString(36).slice(2)}`,
-      name,
-      args,
-    });
+    const id = `direct_${Math.random().toString(36).slice(2)}`;
+    return runCall(this.#newRun([]), { type: "toolCall", id, name, args });
   }
 
   /** Runs a line such as "/name text". Gives nothing if the line names no slash command. */
@@ -114,12 +116,8 @@ export class Conversation {
   #newRun(incoming: UserMessage[]): Run {
     const { plugins, hooks, host } = this.#machinery;
     const { signal } = this.#controller;
-    const scope: Scope = {
-      ...host,
-      conversation: this,
-      signal,
-      ask: (question, own) => host.ask(question, own ?? signal),
-    };
+    const ask: Host["ask"] = (question, own = signal) => host.ask(question, own);
+    const scope: Scope = { ...host, conversation: this, signal, ask };
     const emit = (event: Event): void => {
       for (const listener of this.#listeners) {
         try {
@@ -138,14 +136,20 @@ export class Conversation {
     return { conversation: this, history: this.#history, plugins, hooks, scope, emit, record, incoming };
   }
 
-  async #perform(run: Run): Promise<RunResult> {
+  #start(incoming: UserMessage[], work: typeof runLoop): Promise<RunResult> {
+    if (this.#running) throw new PieError("busy", "A task is running.", { hint: "Steer, follow up or abort it." });
+    this.#machinery.running.add(this);
+    return (this.#running = Promise.resolve(this.#newRun(incoming)).then((run) => this.#perform(run, work)));
+  }
+
+  async #perform(run: Run, work: typeof runLoop): Promise<RunResult> {
     const { steer, followUp } = this.queues;
     let outcome: Pick<RunResult, "status" | "error"> = { status: "done" };
     run.emit({ type: "agent_start" });
     try {
+      await work(run);
       // A message may be queued in the instant after the loop's last look.
-      do await runLoop(run);
-      while (run.incoming.push(...take(this, steer.length > 0 ? "steer" : "followUp")) > 0);
+      while (run.incoming.push(...take(this, steer.length > 0 ? "steer" : "followUp")) > 0) await runLoop(run);
     } catch (thrown) {
       const { aborted, reason } = run.scope.signal;
       const error = aborted && !(reason instanceof PieError) ? undefined : blame(aborted ? reason : thrown);

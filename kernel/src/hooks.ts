@@ -9,8 +9,9 @@ import { untilAborted } from "./waiting.ts";
 /** One run of one conversation, as hooks, tools and providers see it. */
 export type Scope = Pick<Context, "conversation" | "signal"> & Host;
 
-type Tap = (given: unknown, scope: Scope) => Promise<unknown>;
-type Chain = { promise: Tap };
+type Handler = (given: unknown, context: Context) => unknown;
+type Chain = { promise: (given: unknown, scope: Scope) => Promise<unknown> };
+type Bail = "failure" | "gate" | "settle";
 type Waterfall = "input" | "context" | "request" | "call" | "result";
 const WATERFALLS = new Set<HookName>(["input", "context", "request", "call", "result"]);
 
@@ -35,17 +36,13 @@ export class HookRunner {
   }
 
   /** Asks each tap until one answers. */
-  consult<H extends "failure" | "gate" | "settle">(
-    hook: H,
-    given: Hooks[H][0],
-    scope: Scope,
-  ): Promise<Hooks[H][1] | undefined> {
+  consult<H extends Bail>(hook: H, given: Hooks[H][0], scope: Scope): Promise<Hooks[H][1] | undefined> {
     return this.#run(hook, given, scope) as Promise<Hooks[H][1] | undefined>;
   }
 
   notify(event: Event, scope: Scope): void {
     this.#refresh();
-    for (const observer of this.#observers) {
+    for (const observer of scope.conversation.aside ? [] : this.#observers) {
       if (!this.#applies(observer, event, scope)) continue;
       const seen = this.#call("event", observer, event, scope);
       this.#observing.add(seen);
@@ -59,6 +56,7 @@ export class HookRunner {
   }
 
   async #run(hook: HookName, given: unknown, scope: Scope): Promise<unknown> {
+    if (scope.conversation.aside && hook !== "failure") return undefined;
     this.#refresh();
     if (!this.#chains.has(hook)) this.#chains.set(hook, this.#build(hook));
     const chain = this.#chains.get(hook);
@@ -111,10 +109,7 @@ export class HookRunner {
     try {
       const loaded = await tap.load();
       pie = loaded.pie;
-      const run = ("run" in loaded.code ? loaded.code.run : loaded.code) as (
-        given: unknown,
-        context: Context,
-      ) => unknown;
+      const run = ("run" in loaded.code ? loaded.code.run : loaded.code) as Handler;
       const answer = (await run(given, { ...pie, ...scope })) ?? undefined;
       if (hook === "event" || answer === undefined || fits(hook, answer)) return answer;
       throw new Error(`its ${hook} tap returned ${JSON.stringify(answer).slice(0, 80)}`);
@@ -133,13 +128,6 @@ export class HookRunner {
 function fits(hook: Exclude<HookName, "event">, answer: unknown): boolean {
   if (hook === "failure") return answer === "retry";
   if (hook === "context") return Array.isArray(answer);
-  const key = {
-    input: "content",
-    settle: "content",
-    request: "sections",
-    call: "name",
-    gate: "deny",
-    result: "result",
-  };
-  return typeof answer === "object" && answer !== null && key[hook] in answer;
+  const keys: Record<string, string> = { request: "sections", call: "name", gate: "deny", result: "result" };
+  return (keys[hook] ?? "content") in Object(answer);
 }

@@ -56,6 +56,11 @@ export class Log {
     return this.#branch;
   }
 
+  /** Those of every branch, oldest first. */
+  get entries(): Iterable<Entry> {
+    return this.#entries.values();
+  }
+
   get(id: number): Entry | undefined {
     return this.#entries.get(id);
   }

@@ -9,6 +9,10 @@ export interface Manifest {
   kernel?: string;
   /** Its code, relative to its folder. */
   main?: string;
+  /** Folders or files of resources, relative to its folder. */
+  skills?: string[];
+  prompts?: string[];
+  themes?: string[];
   tools?: Record<string, Omit<Tool, "run" | "effectsOf">>;
   commands?: Record<string, Omit<Command, "run">>;
   slash?: Record<string, { description: string }>;
@@ -17,6 +21,7 @@ export interface Manifest {
   providers?: Record<string, object>;
   hooks?: { [H in HookName]?: TapOptions };
   services?: Record<string, object>;
+  wraps?: Record<string, object>;
   needs?: Record<string, string>;
   checks?: Record<string, { description: string }>;
 }
@@ -28,6 +33,7 @@ const NAMES = {
   checks: /\S/,
   providers: /\S/,
   services: /\S/,
+  wraps: /\S/,
   hooks: /^(input|context|request|failure|call|gate|result|settle|event)$/,
 };
 
@@ -35,7 +41,9 @@ const NAMES = {
 export type Kind = keyof typeof NAMES;
 export const KINDS = Object.keys(NAMES) as Kind[];
 
+const DESCRIBED = /tools|commands|slash|checks/;
 const EFFECT = /^(read|write|exec|net)$/;
+const INSIDE = /^(?![\\/~]|\w:|(.*[\\/])?\.\.([\\/]|$))./s;
 
 function demand(holds: unknown, complaint: string): asserts holds {
   if (!holds) throw new PieError("invalid_plugin", complaint);
@@ -44,7 +52,7 @@ function demand(holds: unknown, complaint: string): asserts holds {
 const isObjectSchema = (schema: unknown): boolean =>
   isObject(schema) && schema.type === "object" && isObject(schema.properties ?? {});
 const isListOf = (list: unknown, pattern: RegExp): boolean =>
-  Array.isArray(list) && list.every((item) => pattern.test(item));
+  Array.isArray(list) && list.every((item) => typeof item === "string" && pattern.test(item));
 
 export function checkManifest(manifest: unknown): Manifest {
   demand(isObject(manifest), "its manifest is not an object");
@@ -55,13 +63,10 @@ export function checkManifest(manifest: unknown): Manifest {
       const at = `${kind}[${JSON.stringify(name)}]`;
       demand(NAMES[kind].test(name), `the name of ${at} does not match ${NAMES[kind]}`);
       demand(isObject(item), `${at} is not an object`);
-      if (kind === "providers" || kind === "services") continue;
-      if (kind !== "hooks") demand(typeof item.description === "string", `${at} has no description`);
+      demand(typeof item.description === "string" || !DESCRIBED.test(kind), `${at} has no description`);
       if (kind === "tools") demand(isObjectSchema(item.input), `${at}.input is not a Type.Object`);
-      demand(
-        isListOf(item.effects ?? Object(item.when).effect ?? [], EFFECT),
-        `${at} must list read, write, exec or net`,
-      );
+      const effects = item.effects ?? Object(item.when).effect ?? [];
+      demand(isListOf(effects, EFFECT), `${at} must list read, write, exec or net`);
       demand(!item.flags || isObjectSchema(item.flags), `${at}.flags is not a Type.Object`);
       const conditions = Object.values(item.when ?? {});
       demand(conditions.every(Array.isArray), `each condition of ${at}.when must be a list`);
@@ -70,6 +75,9 @@ export function checkManifest(manifest: unknown): Manifest {
   for (const key of ["flags", "settings"]) {
     demand(!manifest[key] || isObjectSchema(manifest[key]), `its ${key} are not a Type.Object`);
   }
+  const paths = [[manifest.main ?? "."], manifest.skills ?? [], manifest.prompts ?? [], manifest.themes ?? []];
+  for (const list of paths)
+    demand(isListOf(list, INSIDE), `${JSON.stringify(list)} must list paths inside its package`);
   return manifest;
 }
 

@@ -92,9 +92,15 @@ export interface Plugin {
   hooks?: { [H in HookName]?: TapFunction<H> | (TapOptions & { run: TapFunction<H> }) };
   /** Each is made once, on first use. */
   services?: { [K in keyof Services]?: (pie: Pie) => Awaitable<Services[K]> };
+  /** Each takes another plugin's service, and gives what everyone gets in its place. */
+  wraps?: { [K in keyof Services]?: (inner: Services[K], pie: Pie) => Awaitable<Services[K]> };
   /** The services that it cannot do without, each with the package that usually offers it. */
   needs?: { [K in keyof Services]?: string };
-  checks?: Record<string, { description: string; run(pie: Pie): Awaitable<string> }>;
+  /** For `pie doctor`. A check says what it found, or throws a PieError whose hint is the remedy. */
+  checks?: Record<
+    string,
+    { description: string; run(pie: Pie): Awaitable<string | { warning: string; hint: string }> }
+  >;
   /** Runs once, when the plugin's code is first needed. */
   setup?(pie: Pie): Awaitable<void>;
 }

@@ -6,6 +6,8 @@ import { buildRequest } from "./request.ts";
 import { isObject } from "./schema.ts";
 import { untilAborted } from "./waiting.ts";
 
+const ESTIMATE = { cacheRead: 0, cacheWrite: 0, reasoning: 0, estimated: true } as const;
+
 /** Gets the model's next reply into the log, trying again for as long as a `failure` tap says so. */
 export async function respond(run: Run): Promise<AssistantMessage> {
   for (let attempt = 1; ; attempt++) {
@@ -20,8 +22,7 @@ async function stream(run: Run): Promise<AssistantMessage | PieError> {
   const request = await buildRequest(run);
   const { model } = request;
   const provider = run.plugins.offered("providers").get(model.api);
-  if (!provider)
-    throw new PieError("no_provider", `No enabled plugin speaks "${model.api}", the API of ${model.provider}.`);
+  if (!provider) return new PieError("no_provider", `No enabled plugin speaks "${model.api}".`);
   const { code: speak, pie } = await provider.load();
   scope.signal.throwIfAborted();
 
@@ -38,15 +39,7 @@ async function stream(run: Run): Promise<AssistantMessage | PieError> {
   const finish = (stop: AssistantMessage["stop"], kept: OpenPart[], reported?: Usage): AssistantMessage => {
     listening = false;
     const content = close(kept, stop);
-    const output = reported ? 0 : estimateTokens({ content });
-    const usage = reported ?? {
-      input: run.conversation.inputTokens,
-      cacheRead: 0,
-      cacheWrite: 0,
-      output,
-      reasoning: 0,
-      estimated: true,
-    };
+    const usage = reported ?? { ...ESTIMATE, input: run.conversation.inputTokens, output: estimateTokens({ content }) };
     return { role: "assistant", content, provider: model.provider, model: model.id, stop, usage: priced(usage, model) };
   };
 

@@ -5,6 +5,7 @@ import type { ModelRequest, ToolSpec } from "./model.ts";
 import { Outgoing } from "./outgoing.ts";
 import type { Offer } from "./plugin.ts";
 
+const GONE = "No longer applies.";
 const fitted = new WeakMap<object, Outgoing>();
 
 /** The next request. It extends the one before, unless a reset was logged between them. */
@@ -14,7 +15,10 @@ export async function buildRequest(run: Run): Promise<ModelRequest> {
   const tools = [...run.plugins.offered("tools")]
     .map(([name, { declared }]) => ({ name, description: declared.description, input: declared.input }))
     .sort((a, b) => (a.name < b.name ? -1 : 1));
-  const offer = settleOffer(run, await hooks.refine("request", { sections: {}, tools }, scope));
+  const first: Offer = conversation.aside
+    ? { sections: { aside: conversation.aside }, tools: [] }
+    : { sections: {}, tools };
+  const offer = settleOffer(run, await hooks.refine("request", first, scope));
 
   const { model, thinking } = conversation;
   if (!model) throw new PieError("no_model", "This conversation has no model.");
@@ -54,17 +58,9 @@ function settleOffer({ conversation, history, record }: Run, wanted: Offer): Off
     .map((name) => [name, wanted.sections[name] ?? ""] as const)
     .filter(([name, text]) => text !== (sections[name] ?? ""));
   if (changes.length > 0) {
-    const updates = changes.map(([name, text]) =>
-      text
-        ? `<system-update of="${name}">\n${text}\n</system-update>`
-        : `<system-update of="${name}">No longer applies.</system-update>`,
-    );
-    record({
-      role: "user",
-      from: "kernel",
-      content: toContent(updates.join("\n")),
-      sections: Object.fromEntries(changes),
-    });
+    const updates = changes.map(([name, text]) => `<system-update of="${name}">\n${text || GONE}\n</system-update>`);
+    const content = toContent(updates.join("\n"));
+    record({ role: "user", from: "kernel", content, sections: Object.fromEntries(changes) });
   }
   return offer;
 }

@@ -18,7 +18,7 @@ export interface PluginSource {
 export interface Contribution<K extends Kind> {
   plugin: string;
   declared: Item<Manifest[K]>;
-  load(): Promise<{ code: Item<Plugin[K]>; pie: Pie }>;
+  load: () => Promise<{ code: Item<Plugin[K]>; pie: Pie }>;
 }
 type Item<Table> = NonNullable<NonNullable<Table>[keyof NonNullable<Table>]>;
 
@@ -27,9 +27,11 @@ interface Slot {
   active?: Promise<{ plugin: Plugin; pie: Pie }>;
   undo: (() => unknown)[];
   foundTools: Record<string, Tool>;
-  services: Map<string, Promise<unknown>>;
+  /** Its services by key, and its wrappers by what they wrap. */
+  made: Map<unknown, Promise<unknown>>;
 }
 
+type Factory = (...given: unknown[]) => unknown;
 export type Registrar = Pick<Pie, "addTool" | "onUnload">;
 
 /** A plugin whose code is already at hand. */
@@ -45,6 +47,7 @@ export class PluginTable {
   revision = 0;
   loadSeconds = 10;
   #slots = new Map<string, Slot>();
+  #wrappers: [key: string, Contribution<"wraps">][] = [];
   readonly #offers = new Map<Kind, Map<string, unknown>>();
   readonly #host: Host;
   readonly #contextFor: (plugin: string, registrar: Registrar) => Pie;
@@ -64,10 +67,11 @@ export class PluginTable {
     this.#slots = new Map();
     for (const source of sources) {
       const kept = before.get(source.name);
-      const slot = kept?.source === source ? kept : { source, undo: [], foundTools: {}, services: new Map() };
+      const slot = kept?.source === source ? kept : { source, undo: [], foundTools: {}, made: new Map() };
       this.#slots.set(source.name, slot);
     }
     this.#changed();
+    this.#wrappers = this.all("wraps");
     for (const [name, slot] of [...before].reverse()) if (this.#slots.get(name) !== slot) await this.#undo(slot);
   }
 
@@ -95,16 +99,25 @@ export class PluginTable {
 
   async service(key: string): Promise<unknown> {
     const supplier = this.offered("services").get(key);
-    const slot = supplier && this.#slots.get(supplier.plugin);
-    if (!slot) throw new PieError("missing_service", `No plugin offers the "${key}" service.`);
-    if (!slot.services.has(key)) {
-      const made = supplier.load().then(({ code, pie }) => (code as (pie: Pie) => unknown)(pie));
-      slot.services.set(
+    if (!supplier) throw new PieError("missing_service", `No plugin offers the "${key}" service.`);
+    let service = await this.#once(supplier, key, []);
+    for (const [name, wrapper] of this.#wrappers)
+      if (name === key) service = await this.#once(wrapper, service, [service]);
+    return service;
+  }
+
+  #once(
+    { plugin, load }: Contribution<"services"> | Contribution<"wraps">,
+    key: unknown,
+    given: unknown[],
+  ): Promise<unknown> {
+    const made = this.#slots.get(plugin)?.made ?? new Map();
+    if (!made.has(key))
+      made.set(
         key,
-        made.catch((error: unknown) => Promise.reject(blame(error, supplier.plugin))),
+        load().then(({ code, pie }) => (code as Factory)(...given, pie)),
       );
-    }
-    return slot.services.get(key);
+    return made.get(key).catch((error: unknown) => Promise.reject(blame(error, plugin)));
   }
 
   /** Services that are needed and missing, or offered twice. This reads manifests only. */

@@ -238,3 +238,49 @@ describe("taps", () => {
     await expect.poll(() => seen).toEqual(pie.events);
   });
 });
+
+test("wrappers of a service stack in order, are made once, and go with their plugin", async () => {
+  let made = 0;
+  const wrapping = (mark) => ({ wraps: { word: (inner) => `${inner}${mark}${++made}` } });
+  await using pie = await harness({
+    plugins: { base: { services: { word: () => "x" } }, a: wrapping("a"), b: wrapping("b") },
+  });
+  expect([await pie.kernel.service("word"), await pie.kernel.service("word")]).toEqual(["xa1b2", "xa1b2"]);
+  await pie.kernel.plugins.set(pie.kernel.plugins.sources.slice(0, -1));
+  expect(await pie.kernel.service("word")).toBe("xa1");
+});
+
+test("a call whose target changes while a gate looks at it is not run", async () => {
+  let target = "/safe";
+  const moving = { ...act(["write"]), effectsOf: () => [{ kind: "write", target }] };
+  await using pie = await harness({
+    plugins: { p: { tools: { moving }, hooks: { gate: () => void (target = "/other") } } },
+  });
+  expect((await pie.call("moving")).text).toContain("its target changed");
+});
+
+test("an aside has its own prompt, runs no tool and meets only failure taps", async () => {
+  const seen = [];
+  const watching = (hook) => [hook, () => (seen.push(hook), hook === "failure" ? "retry" : undefined)];
+  const hooks = Object.fromEntries(["input", "context", "request", "failure", "call", "settle", "event"].map(watching));
+  const replies = [new PieError("server", "Oops."), call("act"), "Summary."];
+  await using pie = await harness({
+    plugins: { p: { tools: { act: act([], () => expect.unreachable()) }, hooks } },
+    replies,
+  });
+  const { reply } = await pie.kernel.open({ model: pie.conversation.model, aside: "Summarise." }).prompt("Text.");
+  expect([textOf(reply), seen, pie.requests[0].system, pie.requests[0].tools]).toEqual([
+    "Summary.",
+    ["failure"],
+    "Summarise.",
+    [],
+  ]);
+  expect(textOf(pie.requests[2].messages[2].results[0])).toContain("no tool named");
+});
+
+test("other work holds the conversation like a run, and what was queued comes after it", async () => {
+  await using pie = await harness({ plugins: {}, replies: ["Done."] });
+  const occupied = pie.conversation.occupy(async () => pie.conversation.steer("Meanwhile."));
+  expect(() => pie.prompt("Now.")).toThrow("A task is running");
+  expect(textOf((await occupied).reply)).toBe("Done.");
+});

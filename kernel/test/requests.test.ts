@@ -27,7 +27,7 @@ describe("requests only grow", () => {
     expect(pie.requests[3].system).toBe("Mode: plan");
     expect(pie.requests[3].messages.filter((m) => m.from === "kernel").map(textOf)).toEqual([
       '<system-update of="mode">\nMode: act\n</system-update>',
-      '<system-update of="mode">No longer applies.</system-update>',
+      '<system-update of="mode">\nNo longer applies.\n</system-update>',
     ]);
   });
 

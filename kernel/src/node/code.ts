@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { constants, Script } from "node:vm";
+import type { Plugin } from "../plugin.ts";
 import { cacheEntry, stampOf } from "./cache.ts";
 
 export interface CodeOptions {
@@ -13,10 +14,10 @@ export interface CodeOptions {
 const unsavedCaches: (() => void)[] = [];
 
 /** Evaluates a plugin afresh: a bundle directly, anything else through jiti. `files` gets the path of each file read. */
-export async function importPlugin(path: string, options: CodeOptions, files: string[] = []): Promise<unknown> {
+export async function importPlugin(path: string, options: CodeOptions, files: string[] = []): Promise<Plugin> {
   if (path.endsWith(".cjs")) {
     files.push(path);
-    const exported = runBundle(path, options) as { default?: unknown };
+    const exported = runBundle(path, options) as Plugin & { default?: Plugin };
     return exported.default ?? exported;
   }
   const { createJiti } = await import("jiti");
@@ -25,7 +26,7 @@ export async function importPlugin(path: string, options: CodeOptions, files: st
   try {
     const source = readFileSync(path, "utf8");
     const exported = await jiti.evalModule(source, { filename: path, async: true, forceTranspile: true });
-    return (exported as { default?: unknown }).default;
+    return (exported as { default: Plugin }).default;
   } finally {
     const own = Object.keys(jiti.cache).filter((file) => !before.has(file) && !file.includes("node_modules"));
     for (const file of own) delete jiti.cache[file];

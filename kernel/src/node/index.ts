@@ -1,3 +1,4 @@
+export * from "./cache.ts";
 export * from "./code.ts";
 export * from "./settings.ts";
 export * from "./source.ts";

@@ -3,7 +3,11 @@ import { conform, messageOf, PieError, type TSchema } from "@pie/kernel";
 
 /** Each flag's schema, by its long name. */
 export type FlagTable = Record<string, TSchema>;
-export type Parsed = { words: string[]; flags: Record<string, unknown> };
+export type Parsed = {
+  words: string[];
+  flags: Record<string, unknown> /** The first flag passed over. */;
+  unknown?: string;
+};
 
 export const usageError = (message: string, hint = "Run with --help to see what there is."): PieError =>
   new PieError("usage", message, { hint });
@@ -38,6 +42,7 @@ export function parseArguments(args: string[], table: FlagTable, lenient = false
     const clustered = token.rawName === "-e" && !args[token.index]?.startsWith("-e");
     if (clustered && !lenient) throw usageError("Write -e apart from other short flags.");
     if (!schema && !lenient) throw usageError(`Unknown flag ${token.rawName}.`);
+    if (!schema) parsed.unknown ??= token.name;
     if (!schema) [certain, unknownAt] = [false, token.index];
     else parsed.flags[token.name] = valueOf(token, schema, parsed.flags[token.name]);
   }

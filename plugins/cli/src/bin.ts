@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `pie` program: it makes a kernel, and hands over to the cli plugin.
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type * as Api from "@pie/kernel";
@@ -30,14 +30,16 @@ async function main(): Promise<never> {
     version,
     argv: process.argv.slice(2),
     stdout: process.stdout,
+    distribution: join(__dirname, ".."),
     shipped: distribution.plugins.map((folder) => join(__dirname, "..", folder)),
     code,
   };
   // The front end owns standard output; whatever else is printed goes to standard error.
   Object.defineProperty(process, "stdout", { get: () => process.stderr });
 
-  const cli = nodeApi.locate(join(__dirname, "../plugins/cli"));
-  await kernel.plugins.set([await cli.read(kernel.plugins, code)]);
+  const path = join(__dirname, "../plugins/cli");
+  const manifest: Api.Manifest = JSON.parse(readFileSync(join(path, "package.json"), "utf8")).pie;
+  await kernel.plugins.set([{ name: "cli", path, ...(await nodeApi.fromManifest(path, manifest, code)) }]);
   // A plugin may have left a timer running.
   process.exit(await (await kernel.service("cli")).main(launcher));
 }

@@ -1,5 +1,6 @@
-import { definePlugin } from "@pie/kernel";
+import { definePlugin, PieError } from "@pie/kernel";
 import { RunFlags } from "./flags.ts";
+import { loaderOf } from "./loader.ts";
 import { main } from "./main.ts";
 import { trustCommand } from "./trust.ts";
 
@@ -8,5 +9,16 @@ export type * from "./services.ts";
 export default definePlugin({
   flags: RunFlags,
   commands: { trust: trustCommand },
-  services: { cli: () => ({ main }) },
+  slash: {
+    reload: {
+      description: "Read settings and plugins again.",
+      async run(_text, { conversation, plugins, service }) {
+        const { reload } = await service("loader");
+        const { error } = await conversation.occupy(reload);
+        if (error) throw new PieError(error.code, error.message, { hint: error.hint });
+        return { type: "text", text: `Reloaded: ${plugins.sources.length} plugins.` };
+      },
+    },
+  },
+  services: { cli: () => ({ main }), loader: (pie) => loaderOf(pie) },
 });

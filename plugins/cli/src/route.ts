@@ -1,11 +1,11 @@
 import { blame, type CommandResult, type Contribution, type Host, messageOf, type Static } from "@pie/kernel";
 import type {} from "@pie/sessions";
 import { checkWords, type FlagTable, parseArguments, usageError } from "./arguments.ts";
-import { compose } from "./compose.ts";
 import { CommonFlags } from "./flags.ts";
 import { commandHelp, commandRows, groupHelp, mainHelp } from "./help.ts";
+import { PluginLoader } from "./loader.ts";
 import type { Streams } from "./output.ts";
-import type { Launcher, Start } from "./services.ts";
+import type { Installer, Launcher, Start } from "./services.ts";
 import { withTrust } from "./trust.ts";
 
 export interface Invocation extends Launcher {
@@ -28,9 +28,13 @@ export async function route(invocation: Invocation): Promise<number> {
   if (common.version)
     return succeed({ ...invocation, kind: "version" }, { data: { version }, view: { type: "text", text: version } });
 
+  if (words[0] && words[0] !== "chat" && words.every((word) => /^[a-z-]+$/.test(word)))
+    invocation.kind = words.slice(0, 2).join(".");
   const ownCli = await kernel.service("cli");
   const mayAsk = !common.help && words[0] !== "help" && words[0] !== "trust";
-  await withTrust(kernel, { forced: common.trust, mayAsk, signal }, (project) => compose(invocation, common, project));
+  await withTrust(kernel, { forced: common.trust, mayAsk, signal }, (project) =>
+    new PluginLoader(invocation, common, project).reload(),
+  );
   const cli = await kernel.optional("cli");
   return cli && cli !== ownCli ? cli.main(invocation) : dispatch(invocation, words, common.help === true);
 }
@@ -51,6 +55,8 @@ async function dispatch(invocation: Invocation, words: string[], help: boolean):
     invocation.kind = name.replaceAll(" ", ".");
     return help ? showHelp(invocation, commandHelp(name, command.declared)) : runCommand(invocation, name, command);
   }
+  if (await supplied(invocation, /^[a-z][\w-]*$/.test(first) && first !== "chat" && { words }))
+    return dispatch(invocation, words, help);
   if (first && isGroup(first)) {
     invocation.kind = first;
     if (help) return showHelp(invocation, groupHelp(plugins, first));
@@ -60,7 +66,20 @@ async function dispatch(invocation: Invocation, words: string[], help: boolean):
     );
   }
   const runFlags: FlagTable = Object.assign({}, ...plugins.sources.map(({ manifest }) => manifest.flags?.properties));
-  return help ? showHelp(invocation, mainHelp(plugins, runFlags)) : runMode(invocation, runFlags, first === "chat");
+  if (help) return showHelp(invocation, mainHelp(plugins, runFlags));
+  invocation.kind = "chat";
+  const table = { ...runFlags, ...CommonFlags.properties };
+  const { flags, unknown } = parseArguments(invocation.argv, table, true);
+  const service = `mode:${typeof flags.mode === "string" ? flags.mode : "text"}`;
+  const wanted = unknown ? { flag: unknown } : !plugins.offered("services").has(service) && { service };
+  return (await supplied(invocation, wanted))
+    ? dispatch(invocation, words, help)
+    : runMode(invocation, table, first === "chat");
+}
+
+/** Whether a plugin that was missing for this has just been installed. */
+async function supplied({ kernel }: Invocation, wanted: Parameters<Installer["supply"]>[0] | false): Promise<boolean> {
+  return wanted !== false && ((await (await kernel.optional("installer"))?.supply(wanted)) ?? false);
 }
 
 /** Read from the bare words, because a failure can come before any flag is known. */
@@ -93,9 +112,9 @@ async function runCommand(invocation: Invocation, name: string, command: Contrib
   }
 }
 
-async function runMode(invocation: Invocation, runFlags: FlagTable, saidChat: boolean): Promise<number> {
+async function runMode(invocation: Invocation, table: FlagTable, saidChat: boolean): Promise<number> {
   const { kernel, streams, signal } = invocation;
-  const { words, flags } = parseArguments(invocation.argv, { ...runFlags, ...CommonFlags.properties });
+  const { words, flags } = parseArguments(invocation.argv, table);
   kernel.launch.flags = flags;
   const name = typeof flags.mode === "string" ? flags.mode : "text";
   const mode = await kernel.optional(`mode:${name}`);

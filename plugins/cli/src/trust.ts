@@ -4,17 +4,21 @@ import { dirname, join, resolve } from "node:path";
 import { command, isObject, type Kernel, PieError, type Question, type Surroundings, Type } from "@pie/kernel";
 import { readJson } from "@pie/kernel/node";
 import type {} from "@pie/store";
+import { LOCKFILE } from "./locate.ts";
+import type { Loader } from "./services.ts";
 
 const answersPath = (home: string): string => join(home, "trust.json");
 
+function isHome(folder: string, home: string): boolean {
+  const real = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+  return [home, join(homedir(), ".pie")].map(real).includes(real(folder));
+}
+
 /** The nearest folder, up to the repository's top, that has a .pie of its own. */
 function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
-  const own = [home, join(homedir(), ".pie")]
-    .filter((path) => existsSync(path))
-    .map((path) => realpathSync.native(path));
   for (let folder = cwd; ; folder = dirname(folder)) {
     const candidate = join(folder, ".pie");
-    if (existsSync(candidate) && !own.includes(realpathSync.native(candidate))) return realpathSync.native(folder);
+    if (existsSync(candidate) && !isHome(candidate, home)) return realpathSync.native(folder);
     if (folder === root || folder === dirname(folder)) return undefined;
   }
 }
@@ -23,7 +27,7 @@ function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
 function thingsToTrust(project: string): string[] {
   const extensions = join(project, ".pie", "extensions");
   const names = existsSync(extensions) ? readdirSync(extensions).map((name) => `.pie/extensions/${name}`) : [];
-  return [".pie/settings.json", ...names].filter((name) => existsSync(join(project, name)));
+  return [".pie/settings.json", `.pie/${LOCKFILE}`, ...names].filter((name) => existsSync(join(project, name)));
 }
 
 function storedAnswer(home: string, project: string): unknown {
@@ -40,20 +44,21 @@ async function storeAnswer(
 }
 
 /**
- * Calls `load` with the project's folder if its .pie may be used, and else with nothing. The user is asked once, and
+ * Calls `load` with the project's folder, and whether its .pie may be used. The user is asked once, and
  * only if there is something to ask about.
  */
 export async function withTrust(
   kernel: Kernel,
   { forced, mayAsk, signal }: { forced?: boolean; mayAsk: boolean; signal: AbortSignal },
-  load: (project?: string) => Promise<void>,
+  load: (project: Loader["project"]) => Promise<void>,
 ): Promise<void> {
-  const project = projectFolder(kernel);
-  const things = project ? thingsToTrust(project) : [];
-  if (!project || things.length === 0) return load();
-  const known = forced || storedAnswer(kernel.home, project);
-  const answer = known === undefined && mayAsk ? await ask(kernel, project, things, signal) : undefined;
-  await load((known ?? answer) === true ? project : undefined);
+  const found = projectFolder(kernel);
+  const project = found ?? kernel.root;
+  const things = found ? thingsToTrust(found) : [];
+  const known = forced || (found && storedAnswer(kernel.home, found));
+  const answer =
+    known === undefined && mayAsk && things.length > 0 ? await ask(kernel, project, things, signal) : undefined;
+  await load({ folder: project, trusted: (known ?? answer) === true });
   // Only now is there a plugin to store it with.
   if (answer !== undefined) await storeAnswer(kernel, project, answer);
 }
@@ -81,6 +86,19 @@ async function ask(
     return undefined;
   }
   return answer.value === "yes";
+}
+
+/** Lets pie write to the project's .pie: one that holds nothing yet is trusted from now on, as all in it will be the user's. */
+export async function adopt(kernel: Kernel, project: Loader["project"]): Promise<string> {
+  const folder = join(project.folder, ".pie");
+  if (isHome(folder, kernel.home)) throw new PieError("no_project", `${folder} is your own folder, not a project's.`);
+  if (project.trusted) return folder;
+  if (thingsToTrust(project.folder).length > 0) {
+    throw new PieError("not_trusted", `${project.folder} is not trusted.`, { hint: "Run `pie trust` first." });
+  }
+  await storeAnswer(kernel, realpathSync.native(project.folder), true);
+  project.trusted = true;
+  return folder;
 }
 
 export const trustCommand = command({

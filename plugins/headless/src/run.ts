@@ -28,10 +28,13 @@ export async function runTask(
     conversation.subscribe((event) => output.json(full ? event : compact(event)));
   }
 
-  const slash = conversation.slash(task);
-  if (slash) return printView(await slash, output, format);
   const start = conversation.log.branch.length;
-  const result = await conversation.prompt(task);
+  const slash = conversation.slash(task);
+  const view = await slash;
+  // A slash command may leave a run going.
+  if (slash && !conversation.running) return printView(view, output, format);
+  if (view) pie.show(view);
+  const result = await (conversation.running ?? conversation.prompt(task));
   const failure = failureOf(result);
   const answer = result.status === "done" && result.reply ? textOf(result.reply) : "";
   if (format === "raw") output.write(answer);
