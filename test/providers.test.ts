@@ -167,6 +167,13 @@ describe.each(APIS)("%s", (api) => {
     expect(second.slice(0, first.length)).toEqual(first);
   });
 
+  test("a query in the base URL stays a query", async () => {
+    await using pie = await wired(api, ["Done."]);
+    pie.conversation.model = pie.server.model(api, { baseUrl: `${pie.server.url}/v1?api-version=1` });
+    await pie.prompt("Go.");
+    expect(pie.server.requests[0].url).toMatch(/^\/v1\/[a-z/]+\?api-version=1$/);
+  });
+
   test("nothing from the environment reaches a host that it was not meant for", async () => {
     const names = ["ORG_ID", "PROJECT_ID", "ADMIN_KEY", "API_KEY", "AUTH_TOKEN"].flatMap((name) => [
       `OPENAI_${name}`,

@@ -1,6 +1,6 @@
 import { blame, messageOf, PieError } from "./errors.ts";
 import type { Run } from "./loop.ts";
-import { type CallPart, type Content, type ToolMessage, toContent } from "./messages.ts";
+import { type CallPart, type Content, isContent, type ToolMessage, toContent } from "./messages.ts";
 import type { Call, ToolResult } from "./plugin.ts";
 import { conform, isObject } from "./schema.ts";
 import { untilAborted } from "./waiting.ts";
@@ -74,7 +74,8 @@ async function finish(run: Run, prepared: Prepared): Promise<ToolMessage> {
   const { call } = prepared;
   const asMessage = (output: unknown): ToolMessage => {
     const { content, ...rest } = isObject(output) && "content" in output ? output : { content: output };
-    return { role: "tool", callId: call.id, name: call.name, ...rest, content: wellFormed(content) };
+    const storable: object = JSON.parse(JSON.stringify(rest));
+    return { role: "tool", callId: call.id, name: call.name, ...storable, content: wellFormed(content) };
   };
   const asError = (thrown: unknown): ToolMessage => {
     const error = blame(thrown);
@@ -93,13 +94,9 @@ async function finish(run: Run, prepared: Prepared): Promise<ToolMessage> {
 
 /** Plugins without types return all sorts of things, and whatever is logged must be fit to send for ever. */
 function wellFormed(content: unknown): Content {
-  const isPart = (part: unknown): boolean =>
-    isObject(part) && typeof part[part.type === "image" ? "data" : "text"] === "string";
   if (typeof content === "string") return toContent(content.toWellFormed());
-  if (!Array.isArray(content) || !content.every(isPart)) return toContent(JSON.stringify(content) ?? "");
-  return (content as Content).map((part) =>
-    part.type === "image" ? part : { type: "text", text: part.text.toWellFormed() },
-  );
+  if (!isContent(content)) return toContent(JSON.stringify(content) ?? "");
+  return content.map((part) => (part.type === "image" ? part : { type: "text", text: part.text.toWellFormed() }));
 }
 
 function freeze<T>(value: T): T {

@@ -2,9 +2,11 @@ import { AsyncSeriesBailHook, AsyncSeriesWaterfallHook } from "tapable";
 import type { Context, Pie } from "./context.ts";
 import { blame, PieError } from "./errors.ts";
 import type { Event, Host, Launch } from "./host.ts";
+import { isContent } from "./messages.ts";
 import type { Call, HookName, Hooks } from "./plugin.ts";
+import { isObject } from "./schema.ts";
 import { type Contribution, type PluginTable, report } from "./table.ts";
-import { untilAborted } from "./waiting.ts";
+import { untilAborted, within } from "./waiting.ts";
 
 /** One run of one conversation, as hooks, tools and providers see it. */
 export type Scope = Pick<Context, "conversation" | "signal"> & Host;
@@ -21,6 +23,7 @@ export class HookRunner {
   readonly #launch: Launch;
   readonly #chains = new Map<HookName, Chain | undefined>();
   readonly #reported = new Set<string>();
+  readonly #hung = new WeakSet<object>();
   readonly #observing = new Set<Promise<unknown>>();
   #observers: Contribution<"hooks">[] = [];
   #revision = -1;
@@ -84,7 +87,9 @@ export class HookRunner {
       : new AsyncSeriesBailHook<[unknown, Scope], unknown>(["given", "scope"]);
     for (const tap of taps) {
       chain.tapPromise(tap.plugin, async (given, scope) =>
-        this.#applies(tap, given, scope) ? this.#call(hook, tap, given, scope) : undefined,
+        this.#applies(tap, given, scope) && !this.#hung.has(tap.declared)
+          ? this.#call(hook, tap, given, scope)
+          : undefined,
       );
     }
     return chain;
@@ -110,7 +115,9 @@ export class HookRunner {
       const loaded = await tap.load();
       pie = loaded.pie;
       const run = ("run" in loaded.code ? loaded.code.run : loaded.code) as Handler;
-      const answer = (await run(given, { ...pie, ...scope })) ?? undefined;
+      let answer = run(given, { ...pie, ...scope });
+      const limited = answer instanceof Promise && !tap.declared.slow && !/gate|failure|event/.test(hook);
+      answer = (await (limited ? this.#inTime(answer as Promise<unknown>, hook, tap) : answer)) ?? undefined;
       if (hook === "event" || answer === undefined || fits(hook, answer)) return answer;
       throw new Error(`its ${hook} tap returned ${JSON.stringify(answer).slice(0, 80)}`);
     } catch (thrown) {
@@ -122,12 +129,21 @@ export class HookRunner {
       return hook === "gate" ? { deny: error.message } : undefined;
     }
   }
+
+  #inTime(answer: Promise<unknown>, hook: HookName, tap: Contribution<"hooks">): Promise<unknown> {
+    return within(this.#plugins.loadSeconds * 1000, answer, () => {
+      this.#hung.add(tap.declared);
+      throw new Error(`its ${hook} tap gave no answer in ${this.#plugins.loadSeconds} s, and is passed over`);
+    });
+  }
 }
 
 /** Catches a tap that returns the wrong thing, before that can reach the log. */
 function fits(hook: Exclude<HookName, "event">, answer: unknown): boolean {
+  const { content, sections, tools, name, deny, result } = Object(answer);
   if (hook === "failure") return answer === "retry";
-  if (hook === "context") return Array.isArray(answer);
-  const keys: Record<string, string> = { request: "sections", call: "name", gate: "deny", result: "result" };
-  return (keys[hook] ?? "content") in Object(answer);
+  if (hook === "context") return Array.isArray(answer) && answer.every((message) => Array.isArray(message?.content));
+  if (hook === "request") return isObject(sections) && Array.isArray(tools);
+  if (hook === "input" || hook === "settle") return isContent(content);
+  return Boolean(hook === "call" ? name : hook === "gate" ? deny : result);
 }

@@ -1,5 +1,6 @@
 import { runCalls } from "./calls.ts";
 import type { Conversation } from "./conversation.ts";
+import { PieError } from "./errors.ts";
 import type { History } from "./history.ts";
 import type { HookRunner, Scope } from "./hooks.ts";
 import type { Event } from "./host.ts";
@@ -24,10 +25,12 @@ export interface Run {
 
 export async function runLoop(run: Run): Promise<void> {
   const { conversation, hooks, incoming, scope } = run;
-  for (let unfinished = true; unfinished || incoming.length > 0; ) {
+  for (let unfinished = true, pauses = 0; unfinished || incoming.length > 0; ) {
     const reply = await turn(run);
     scope.signal.throwIfAborted();
-    unfinished = reply.stop === "pause" || callsOf(reply).length > 0;
+    pauses = reply.stop === "pause" ? pauses + 1 : 0;
+    if (pauses > 20) throw new PieError("repeating", "The server paused the reply 20 times in a row.");
+    unfinished = pauses > 0 || callsOf(reply).length > 0;
     if (!unfinished && conversation.queues.steer.length === 0) {
       const more = await hooks.consult("settle", reply, scope);
       if (more) incoming.push(more);

@@ -70,6 +70,10 @@ export type View =
 export const toContent = (content: string | Content): Content =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
 
+export const isContent = (content: unknown): content is Content =>
+  Array.isArray(content) &&
+  content.every((part) => typeof (part?.type === "image" ? part.data : part?.text) === "string");
+
 export const textOf = (message: Pick<Message, "content">): string =>
   message.content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 

@@ -75,6 +75,8 @@ export type TapFunction<H extends HookName> = (given: Hooks[H][0], context: Cont
 export interface TapOptions {
   /** Lower runs first; the default is 0, and ties go by plugin name. */
   order?: number;
+  /** Lifts the time limit, for a tap that waits on the user or a model. Gates and `failure` taps have none. */
+  slow?: boolean;
   /** The tap applies, and its plugin loads, only when every list here has a match. */
   when?: { effect?: EffectKind[]; event?: Event["type"][]; flag?: string[]; setting?: string[]; entry?: string[] };
 }

@@ -66,9 +66,10 @@ function close(parts: OpenPart[], stop: AssistantMessage["stop"]): AssistantMess
   return parts.flatMap((part, index): AssistantMessage["content"] => {
     if (part.type === "thinking") return part.text || part.opaque ? [{ ...part, text: part.text.toWellFormed() }] : [];
     if (part.type === "text") return part.text ? [{ type: "text", text: part.text.toWellFormed() }] : [];
+    if (stop === "refusal") return [];
     const id = part.id && !ids.has(part.id) ? part.id : `${part.id || "call"}_${index}`;
     ids.add(id);
-    const cutOff = stop !== "end" && stop !== "pause" && index === parts.length - 1;
+    const cutOff = stop === "length" && index === parts.length - 1;
     const name = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
     const defect = "Not run: the reply was cut off before this call was complete. Send it in smaller pieces.";
     return [{ type: "toolCall", id, name, ...(cutOff ? { args: {}, defect } : parseArgs(part.text)) }];

@@ -253,3 +253,26 @@ describe("abort", () => {
     await fc.assert(property, { seed: 1, numRuns: 150 });
   });
 });
+
+test("calls in a refused reply never run, and pauses do not go on for ever", async () => {
+  const replies = [
+    { calls: [{ name: "act" }, { name: "act" }], stop: "refusal" },
+    ...Array(30).fill({ text: "…", stop: "pause" }),
+  ];
+  await using pie = await harness({ plugins: withTools({ act: simple(() => expect.unreachable()) }), replies });
+  expect((await pie.prompt("Go.")).reply).toMatchObject({ stop: "refusal", content: [] });
+  expect([(await pie.prompt("More.")).error.code, pie.requests.length]).toEqual(["repeating", 22]);
+});
+
+test("what a plugin gets wrong never reaches the log", async () => {
+  const hooks = { input: (message) => ({ ...message, content: "text" }), request: ({ sections }) => ({ sections }) };
+  const big = simple(() => ({ content: "ok", details: { size: 1n } }));
+  await using pie = await harness({ plugins: { bad: { hooks, tools: { big } } }, replies: [call("big"), "Done."] });
+  expect((await pie.prompt("Go.")).status).toBe("done");
+  expect([said(pie.requests[1]), pie.requests[1].tools.length, results(pie.requests[1])[0].isError]).toEqual([
+    ["Go."],
+    1,
+    true,
+  ]);
+  expect(pie.shown.map((view) => view.text.slice(0, 21))).toEqual(["The bad plugin failed", "The bad plugin failed"]);
+});

@@ -43,6 +43,7 @@ export class PluginLoader implements Loader {
   }
 
   readonly found = (): Found[] => this.#found;
+  readonly settings = (): Record<string, unknown> => this.#kernel.launch.settings;
   readonly adoptProject = (): Promise<string> => adopt(this.#kernel, this.project);
   readonly read = (candidate: Candidate): Promise<PluginSource> => read(candidate, this.#kernel.plugins, this.code);
 
@@ -98,6 +99,8 @@ export class PluginLoader implements Loader {
         hidden: false,
       });
     }
+    const twice = named.find(({ name, path }) => named.some((other) => other.name === name && other.path !== path));
+    if (twice) throw usageError(`Two plugins on the command line are named ${twice.name}.`, "Rename one of them.");
     return named;
   }
 
@@ -127,12 +130,20 @@ export class PluginLoader implements Loader {
     });
   }
 
-  #reportProblems({ values }: Settings): void {
+  #reportProblems({ values, extensions }: Settings): void {
     const kernel = this.#kernel;
     for (const problem of kernel.plugins.problems()) report(kernel, problem);
-    const known = new Set([...OWN_SECTIONS, ...this.#found.map(({ name }) => name)]);
-    const strays = this.#flags["no-extensions"] ? [] : Object.keys(values).filter((key) => !known.has(key));
-    if (strays.length > 0)
-      kernel.show({ type: "notice", level: "warning", text: `No plugin reads these settings: ${strays.join(", ")}.` });
+    const known = [...OWN_SECTIONS, ...this.#found.map(({ name }) => name)];
+    const strays = [...Object.keys(values), ...Object.keys(extensions)].filter((key) => !known.includes(key));
+    for (const stray of strays) {
+      const meant = known.find((name) => name.toLowerCase() === stray.toLowerCase());
+      if (meant) throw new PieError("invalid_settings", `settings.json has "${stray}" where it must have "${meant}".`);
+    }
+    if (strays.length === 0 || this.#flags["no-extensions"]) return;
+    kernel.show({
+      type: "notice",
+      level: "warning",
+      text: `The settings name no plugin that is here: ${strays.join(", ")}.`,
+    });
   }
 }

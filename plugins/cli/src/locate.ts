@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, join, parse } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { loadFailure, type Manifest, messageOf, type PluginSource, type PluginTable } from "@pie/kernel";
 import { attempt, type CodeOptions, fromCode, fromManifest } from "@pie/kernel/node";
 import type { Candidate } from "./services.ts";
@@ -13,7 +13,7 @@ type PackageJson = NonNullable<Candidate["package"]> & { pie?: Manifest };
 
 /** Takes a loose file, a folder with an index.ts, or a package. Source wins over a bundle, unless `built` is asked for. */
 export function locate(path: string, built = false): Candidate {
-  if (!built && !statSync(path).isDirectory()) return { name: parse(path).name, path, entry: path };
+  if (!built && !statSync(path).isDirectory()) return { name: nameOfFile(path), path, entry: path };
   let json: PackageJson = {};
   try {
     json = Object(JSON.parse(readFileSync(join(path, "package.json"), "utf8").trim()));
@@ -28,8 +28,16 @@ export function locate(path: string, built = false): Candidate {
   return { name: identity, path, package: { name, version, description }, manifest, entry, defect };
 }
 
+function nameOfFile(path: string): string {
+  const { name, dir } = parse(path);
+  return name === "index" ? basename(basename(dir) === "src" ? dirname(dir) : dir) : name;
+}
+
+export const namesIn = (folder: string): string[] =>
+  statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder).sort() : [];
+
 export function pluginsIn(folder: string): Candidate[] {
-  const names = existsSync(folder) ? readdirSync(folder).sort() : [];
+  const names = namesIn(folder);
   const isPlugin = (path: string): boolean =>
     statSync(path, { throwIfNoEntry: false })?.isFile()
       ? /(?<!\.d|\.test)\.[cm]?[jt]s$/i.test(path)
@@ -56,7 +64,7 @@ export async function read(candidate: Candidate, plugins: PluginTable, code: Cod
 /** Stands in for a plugin that could not be read. If there is any sign that it guards something, it denies every call. */
 export function standIn({ name, path, manifest, entry, defect }: Candidate, failure: unknown): PluginSource {
   const file = entry ?? (defect && join(path, "package.json"));
-  const signs = `${JSON.stringify(manifest)} ${file && attempt(() => readFileSync(file, "utf8"))}`;
+  const signs = `${JSON.stringify(manifest)} ${file && textFrom(file, new Set())}`;
   const cause = new Error(messageOf((failure as Error).cause));
   return {
     name,
@@ -64,4 +72,15 @@ export function standIn({ name, path, manifest, entry, defect }: Candidate, fail
     manifest: /\b(gate|wraps)\b/.test(signs) ? { hooks: { gate: {} } } : {},
     load: () => Promise.reject(cause),
   };
+}
+
+/** A file's text, and that of the files beside it which it imports. */
+function textFrom(path: string, seen: Set<string>): string {
+  if (seen.has(path)) return "";
+  seen.add(path);
+  const spellings = [path, `${path}.ts`, `${path}.js`, path.replace(/js$/, "ts"), join(path, "index.ts")];
+  const file = spellings.find((spelling) => attempt(() => statSync(spelling).isFile()));
+  const text = (file && attempt(() => readFileSync(file, "utf8"))) ?? "";
+  const imports = [...text.matchAll(/(?:from|import|require)[\s(]*["'`](\.\.?\/[^"'`]+)/g)];
+  return [text, ...imports.map(([, next = ""]) => textFrom(join(dirname(file ?? path), next), seen))].join("\n");
 }

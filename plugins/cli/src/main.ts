@@ -20,7 +20,12 @@ export async function main(launcher: Launcher): Promise<number> {
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
     process.on(signal, () => (stop.signal.aborted && signal === "SIGINT" ? process.exit(stoppedWith) : stopBy(signal)));
   }
-  const streams = new Streams(launcher.stdout, () => stopBy("SIGPIPE"));
+  const streams = new Streams(launcher.stdout, (error) => {
+    if (error.code === "EPIPE") return stopBy("SIGPIPE");
+    if (stoppedWith === undefined) streams.aside(`error: Cannot write the output: ${error.message}\n`);
+    stoppedWith ??= 1;
+    stop.abort();
+  });
   const host = (kernel.launch.host = new TerminalHost(kernel, streams));
   const invocation: Invocation = {
     ...launcher,
@@ -60,7 +65,7 @@ function crashes(kernel: Kernel): Promise<never> {
     process.removeAllListeners("warning").on("warning", (warning) => kernel.log(warning));
     // Node would exit here, silently and with 0.
     process.once("beforeExit", () => {
-      const hint = "Try again with --no-extensions.";
+      const hint = "Try again with --no-extensions and no -e.";
       reject(new PieError("stuck", "A plugin is waiting for something that can never happen.", { hint }));
     });
   });

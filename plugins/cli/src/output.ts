@@ -11,8 +11,8 @@ export class Streams implements Output {
   #midLine = false;
   #wroteErrors = false;
 
-  constructor(stdout: NodeJS.WriteStream, onClosed: () => void) {
-    this.#stdout = stdout.on("error", onClosed);
+  constructor(stdout: NodeJS.WriteStream, onError: (error: NodeJS.ErrnoException) => void) {
+    this.#stdout = stdout.on("error", onError);
     this.terminal = { stdout: Boolean(stdout.isTTY), stderr: isatty(2) };
   }
 

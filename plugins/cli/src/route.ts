@@ -5,7 +5,7 @@ import { CommonFlags } from "./flags.ts";
 import { commandHelp, commandRows, groupHelp, mainHelp } from "./help.ts";
 import { PluginLoader } from "./loader.ts";
 import type { Streams } from "./output.ts";
-import type { Installer, Launcher, Start } from "./services.ts";
+import type { Installer, Launcher, Loader, Start } from "./services.ts";
 import { withTrust } from "./trust.ts";
 
 export interface Invocation extends Launcher {
@@ -31,12 +31,27 @@ export async function route(invocation: Invocation): Promise<number> {
   if (words[0] && words[0] !== "chat" && words.every((word) => /^[a-z-]+$/.test(word)))
     invocation.kind = words.slice(0, 2).join(".");
   const ownCli = await kernel.service("cli");
-  const mayAsk = !common.help && words[0] !== "help" && words[0] !== "trust";
-  await withTrust(kernel, { forced: common.trust, mayAsk, signal }, (project) =>
-    new PluginLoader(invocation, common, project).reload(),
-  );
+  const mayAsk = !common.help && words[0] !== "help";
+  const load = (project: Loader["project"]): Promise<void> => new PluginLoader(invocation, common, project).reload();
+  // Taking trust away must not first run, or trip over, what it covers.
+  if (words[0] === "trust") await load({ folder: kernel.root, trusted: false });
+  else await withTrust(kernel, { forced: common.trust, mayAsk, signal }, load);
   const cli = await kernel.optional("cli");
-  return cli && cli !== ownCli ? cli.main(invocation) : dispatch(invocation, words, common.help === true);
+  return cli && cli !== ownCli
+    ? cli.main(invocation)
+    : dispatch(invocation, commandWords(invocation), common.help === true);
+}
+
+const runFlagsOf = ({ kernel }: Invocation): FlagTable =>
+  Object.assign({}, ...kernel.plugins.sources.map(({ manifest }) => manifest.flags?.properties));
+
+/** The words that may name a command, now that it is known which flags take a value. */
+function commandWords(invocation: Invocation): string[] {
+  const { words: leading } = parseArguments(invocation.argv, CommonFlags.properties, true);
+  if (leading.length > 0) return leading;
+  const table: FlagTable = { ...runFlagsOf(invocation), ...CommonFlags.properties };
+  const { words, flags } = parseArguments(invocation.argv, table, true);
+  return Object.keys(flags).some((name) => table[name]?.wordsAreTask) ? [] : words;
 }
 
 async function dispatch(invocation: Invocation, words: string[], help: boolean): Promise<number> {
@@ -65,7 +80,7 @@ async function dispatch(invocation: Invocation, words: string[], help: boolean):
       groupHelp(plugins, first),
     );
   }
-  const runFlags: FlagTable = Object.assign({}, ...plugins.sources.map(({ manifest }) => manifest.flags?.properties));
+  const runFlags = runFlagsOf(invocation);
   if (help) return showHelp(invocation, mainHelp(plugins, runFlags));
   invocation.kind = "chat";
   const table = { ...runFlags, ...CommonFlags.properties };

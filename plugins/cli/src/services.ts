@@ -72,6 +72,8 @@ export interface Loader extends Pick<Launcher, "version" | "distribution" | "cod
   /** The flags that every command line takes. */
   commonFlags: TObject;
   found: () => Found[];
+  /** All of the settings in force, merged. */
+  settings: () => Record<string, unknown>;
   /** Reads a file or folder as `-e` does; `built` prefers a package's bundle to its source. */
   locate: (path: string, built?: boolean) => Candidate;
   /** Its manifest and code, or a PieError. */

@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { command, isObject, type Kernel, PieError, type Question, type Surroundings, Type } from "@pie/kernel";
 import { readJson } from "@pie/kernel/node";
 import type {} from "@pie/store";
-import { LOCKFILE } from "./locate.ts";
+import { LOCKFILE, namesIn } from "./locate.ts";
 import type { Loader } from "./services.ts";
 
 const answersPath = (home: string): string => join(home, "trust.json");
@@ -26,7 +26,7 @@ function projectFolder({ cwd, root, home }: Surroundings): string | undefined {
 /** What in a project could run code or change settings. */
 function thingsToTrust(project: string): string[] {
   const extensions = join(project, ".pie", "extensions");
-  const names = existsSync(extensions) ? readdirSync(extensions).map((name) => `.pie/extensions/${name}`) : [];
+  const names = namesIn(extensions).map((name) => `.pie/extensions/${name}`);
   return [".pie/settings.json", `.pie/${LOCKFILE}`, ...names].filter((name) => existsSync(join(project, name)));
 }
 
@@ -106,8 +106,10 @@ export const trustCommand = command({
   usage: "[folder]",
   flags: Type.Object({ revoke: Type.Optional(Type.Boolean({ description: "Stop trusting it." })) }),
   async run({ words: [given], flags }, pie) {
-    const path = given === undefined ? (projectFolder(pie) ?? pie.root) : resolve(pie.cwd, given);
-    if (!existsSync(path)) throw new PieError("folder_not_found", `There is no folder ${path}.`);
+    const cwd = resolve(pie.cwd, given ?? ".");
+    if (!existsSync(cwd)) throw new PieError("folder_not_found", `There is no folder ${cwd}.`);
+    const root = `${cwd}${sep}`.startsWith(pie.root + sep) ? pie.root : cwd;
+    const path = projectFolder({ ...pie, cwd, root }) ?? (given === undefined ? root : cwd);
     const [folder, trusted] = [realpathSync.native(path), !flags.revoke];
     await storeAnswer(pie, folder, trusted);
     return {

@@ -43,6 +43,7 @@ test("a failure is short on the screen, whole in the log, and exits 1", async ()
 test.each([
   ["--nope task", "Unknown flag --nope"],
   ["greet someone Ada --shout", "Unknown flag --shout"],
+  ["--model scripted models list", "Unknown flag --model"],
   ["greet someone", "needs <name>"],
   ["greet someone Ada Bob", 'does not take "Bob"'],
   ["greet someone Ada -n 0", "-n: 0 is less than 1"],

@@ -47,6 +47,14 @@ describe("a loose plugin", () => {
     expect(lastResult(pie)).toBe("Hi.");
   });
 
+  test("named index.ts goes by its folder, and two of one name are refused", async () => {
+    const files = { "a/index.ts": plugin(greeting('"Hi."')), "b/index.ts": plugin(""), "c/a.ts": plugin("") };
+    await using pie = await installed({ files, replies: ["Done."] });
+    await pie.run(["-e", "a/index.ts", "-e", "b/index.ts", "Go."]);
+    expect(lastTools(pie)).toContain("greet");
+    expect((await pie.run(["-e", "a/index.ts", "-e", "c/a.ts", "Go."])).code).toBe(2);
+  });
+
   test("takes the place of a shipped plugin of its name, also of the command line", async () => {
     const files = { "prompt.ts": plugin('hooks: { request: (offer) => ({ ...offer, sections: { a: "Mine." } }) }') };
     await using pie = await installed({ files, replies: ["Done."] });
@@ -103,6 +111,11 @@ describe("a bad plugin", () => {
     ["has a syntax error", "export default {{", "did not load"],
     ["throws", plugin("", 'throw new Error("Boom.");'), "did not load: Boom."],
     ["never finishes loading", plugin("", "await new Promise(() => {});"), "still loading after 2 s"],
+    [
+      "has a tap that hangs",
+      plugin("hooks: { request: () => new Promise(() => {}) }"),
+      "request tap gave no answer in 2 s",
+    ],
     ["has a command with no name", plugin('commands: { "": { description: "x", run() {} } }'), 'commands[""]'],
     ["throws from a timer", plugin("", 'setInterval(() => { throw new Error("Tick."); }, 1);'), "failed: Tick."],
   ])("that %s is named once, and the task is done", async (_name, source, complaint) => {
@@ -118,7 +131,10 @@ describe("a bad plugin", () => {
   });
 
   test("that is a gate denies", async () => {
-    const files = { "guard.ts": plugin("hooks: { gate() {} }", 'import "not-installed";') };
+    const files = {
+      "guard.ts": 'export { default } from "./rules.js";',
+      "rules.ts": plugin("hooks: { gate() {} }", "{{"),
+    };
     await using pie = await installed({ files, replies: [call("bash", { command: "touch marker" }), "Done."] });
     await pie.run(["-e", "guard.ts", "Go."]);
     expect([existsSync(pie.path("marker")), lastResult(pie)]).toEqual([
@@ -128,7 +144,9 @@ describe("a bad plugin", () => {
   });
 
   test("that waits for ever ends the run with an error, not with a silent 0", async () => {
-    await using pie = await installed({ files: { "p.ts": plugin("hooks: { input: () => new Promise(() => {}) }") } });
+    await using pie = await installed({
+      files: { "p.ts": plugin("hooks: { input: { slow: true, run: () => new Promise(() => {}) } }") },
+    });
     expect(await pie.run(["-e", "p.ts", "Go."])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("can never happen"),
@@ -182,6 +200,7 @@ describe("settings", () => {
     ['{ "http": { "idleSeconds": "long" } }', "settings.json: http.idleSeconds: Got string"],
     ['{ "http": { "idle": 5 } }', "http.idle: Unknown key; the known ones are firstEventSeconds, idleSeconds"],
     ['{ "retry": { "retries": 1 }, "retry": {} }', 'settings.json:1:30: "retry" is there twice'],
+    ['{ "extensions": { "Shell": { "enabled": false } } }', 'has "Shell" where it must have "shell"'],
     ['{ "$import": "missing.json" }', "missing.json"],
   ])("%j stops pie, and the file is left alone", async (content, complaint) => {
     await using pie = await installed({ files: { [SETTINGS]: content }, replies: ["Done."] });
@@ -193,7 +212,7 @@ describe("settings", () => {
     await using pie = await installed({ files: { [SETTINGS]: { htp: {} } }, replies: ["Done."] });
     expect(await pie.run(["Go."])).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining("No plugin reads these settings: htp"),
+      stderr: expect.stringContaining("no plugin that is here: htp"),
     });
   });
 
@@ -254,7 +273,8 @@ describe("a project", () => {
     expect(JSON.parse(pie.read("~/.pie/trust.json"))).toEqual({ [pie.cwd]: true });
     await pie.run(["Go."], { cwd: "sub" });
     expect(lastTools(pie)).not.toContain('"bash"');
-    await pie.run(["trust", "--revoke"]);
+    pie.write({ ".pie/settings.json": "{ broken" });
+    await pie.run(["trust", "--revoke", "."], { cwd: "sub" });
     await pie.run(["Go."]);
     expect(lastTools(pie)).toContain('"bash"');
   });

@@ -79,3 +79,12 @@ test("a form is filled in field by field", async () => {
   await terminal.exited;
   expect(terminal.text()).toContain('{"status":"answered","value":{"name":"Ada","age":3,"cat":true}}');
 });
+
+test("a slow pipe is waited for", async () => {
+  await using pie = await installed({ replies: ["Done."] });
+  const terminal = onTerminal(pie, '(until [ -e go ]; do sleep 0.05; done; echo slow) | "$@" Why?');
+  await expect.poll(terminal.text).toContain("Waiting for the piped input");
+  pie.write({ go: "" });
+  await terminal.exited;
+  expect(pie.server.requests[0].body.messages[1].content).toBe("Why?\n\nslow\n");
+});

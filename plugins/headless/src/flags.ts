@@ -3,7 +3,9 @@ import { Type } from "@pie/kernel";
 const flag = (description: string, short?: string) => Type.Optional(Type.Boolean({ description, short }));
 
 export const Flags = Type.Object({
-  print: flag("Do the task, print the answer and exit.", "p"),
+  print: Type.Optional(
+    Type.Boolean({ short: "p", wordsAreTask: true, description: "Do the task, print the answer and exit." }),
+  ),
   "raw-output": flag("Print only the answer, exactly, with no progress."),
   "json-output": flag("Print the answer and its cost as one line of JSON."),
   "json-events": flag("Print each event as a line of JSON; the same as --mode json."),

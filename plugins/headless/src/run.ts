@@ -1,5 +1,5 @@
 import type { Output, Start } from "@pie/cli";
-import { type Conversation, type Pie, PieError, type RunResult, Type, textOf, type View } from "@pie/kernel";
+import { blame, type Conversation, type Pie, PieError, type RunResult, Type, textOf, type View } from "@pie/kernel";
 import { compact } from "./events.ts";
 import { Flags } from "./flags.ts";
 import { liveText, showProgress } from "./progress.ts";
@@ -10,13 +10,10 @@ type Format = "text" | "raw" | "result" | "events";
 const JsonFlag = Type.Object({ json: Type.Optional(Type.Boolean()) });
 
 /** Does one task. Only the answer, or JSON, goes to standard output. */
-export async function runTask(
-  { words, output, signal, open }: Start,
-  pie: Pie,
-  mode: "text" | "events",
-): Promise<number> {
+export async function runTask(start: Start, pie: Pie, mode: "text" | "events"): Promise<number> {
+  const { output, open } = start;
   const format = formatOf(pie, mode);
-  const task = await readTask(words, pie, signal);
+  const { text: task, late } = await readTask(start, pie);
   const show = (view: View): void => output.json({ type: "show", view });
   const conversation = await open(format === "events" ? { show } : {});
   const live = format === "text" && output.terminal.stdout;
@@ -28,7 +25,11 @@ export async function runTask(
     conversation.subscribe((event) => output.json(full ? event : compact(event)));
   }
 
-  const start = conversation.log.branch.length;
+  late?.then(
+    (text) => text.trim() && conversation.steer(text),
+    (error: unknown) => conversation.abort(blame(error)),
+  );
+  const before = conversation.log.branch.length;
   const slash = conversation.slash(task);
   const view = await slash;
   // A slash command may leave a run going.
@@ -39,8 +40,12 @@ export async function runTask(
   const answer = result.status === "done" && result.reply ? textOf(result.reply) : "";
   if (format === "raw") output.write(answer);
   if (format === "text" && !live && answer) output.write(answer.endsWith("\n") ? answer : `${answer}\n`);
+  if (format === "result") {
+    output.json({ v: 1, ok: !failure, kind: "chat", error: failure, data: summary(conversation, before, answer) });
+    return failure ? 1 : 0;
+  }
   if (failure) throw failure;
-  if (format === "result") output.json({ v: 1, ok: true, kind: "chat", data: summary(conversation, start, answer) });
+  if (!answer.trim()) pie.show({ type: "notice", level: "warning", text: "The model ended without an answer." });
   return 0;
 }
 

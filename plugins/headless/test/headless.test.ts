@@ -17,6 +17,7 @@ describe("the task", () => {
     [["fix", "the", "test"], "fix the test"],
     [["chat", "models", "list"], "models list"],
     [["-p", "trust"], "trust"],
+    [["-m", "scripted", "chat", "hello"], "hello"],
     [["-mscripted", "go"], "go"],
     [["models list"], "models list"],
     [["help", "me", "fix", "this"], "help me fix this"],
@@ -62,6 +63,19 @@ describe("the task", () => {
       stdout: "",
       stderr: expect.stringContaining(complaint),
     });
+  });
+
+  test("piped text that comes late steers the run", async () => {
+    await using pie = await installed({
+      replies: [call("bash", { command: "until [ -e go ]; do sleep 0.05; done" }), "Done."],
+    });
+    const { child, finished } = pie.start(["Why?"]);
+    await expect.poll(() => pie.server.requests.length).toBe(1);
+    child.stdin.end("late");
+    await sleep(500);
+    pie.write({ go: "" });
+    await finished;
+    expect(pie.server.requests[1].body.messages.at(-1).content).toBe("late");
   });
 
   test("may be a slash command", async () => {

@@ -23,18 +23,12 @@ export default definePlugin({
       const limits = pie.settings(Settings);
       return {
         request: (url, options) => connections.request(url, options),
-        stream: (url, options, onEvent) =>
-          streamEvents((signal) => connections.request(url, { ...options, signal }), {
-            ...limits,
-            url,
-            signal: options.signal,
-            onEvent,
-          }).catch(async (error: unknown) => {
-            // Some servers quote the key that they refuse.
-            const credentials = await pie.optional("credentials");
-            if (credentials && error instanceof Error) error.message = credentials.redact(error.message);
-            throw error;
-          }),
+        async stream(url, options, onEvent) {
+          const credentials = await pie.optional("credentials");
+          const redact = (text: string): string => credentials?.redact(text) ?? text;
+          const send = (signal: AbortSignal) => connections.request(url, { ...options, signal });
+          return streamEvents(send, { ...limits, url, signal: options.signal, onEvent, redact });
+        },
         jsonBody,
       };
     },

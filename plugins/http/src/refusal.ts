@@ -46,9 +46,13 @@ export function refusal(
   const implied = [Number(error?.code), STATUS_OF_TYPE[String(error?.type)]].find(
     (code) => code && code >= 400 && code < 600,
   );
-  const code = classify(status && status >= 400 ? status : (implied ?? 500), body);
+  // The rest of the body may quote the request, which can hold any word.
+  const complaint = error
+    ? JSON.stringify({ code: error.code, type: error.type, message: error.message, more: error.metadata })
+    : body;
+  const code = classify(status && status >= 400 ? status : (implied ?? 500), complaint);
   const [meaning, hint] = EXPLANATIONS[code];
-  const said = typeof error?.message === "string" ? error.message : body.replace(/<[^>]*>/g, " ");
+  const said = typeof error?.message === "string" ? error.message : body.replace(/<[^<>]*>/g, " ");
   const detail = said.replace(/\s+/g, " ").trim().slice(0, 500);
   const message = `${host} ${meaning}${status ? ` (${status})` : ""}${detail ? `: ${detail}` : "."}`;
   return new PieError(code, message, { hint, retryAfterMs: retryAfterMs(headers) });

@@ -11,7 +11,7 @@ export class Connections {
     const target = new URL(url);
     const secure = target.protocol === "https:";
     const client = secure ? await import("node:https") : await import("node:http");
-    const proxy = getProxyForUrl(url);
+    const proxy = proxyFor(url);
     try {
       const key = `${target.protocol}${proxy}`;
       const agent = this.#agents.get(key) ?? (proxy ? await proxyAgent(proxy, secure) : new client.Agent(KEEP_ALIVE));
@@ -32,7 +32,13 @@ export class Connections {
 async function send(open: () => ClientRequest, body?: Uint8Array): Promise<IncomingMessage> {
   const request = open();
   try {
-    return await new Promise((resolve, reject) => request.on("response", resolve).on("error", reject).end(body));
+    return await new Promise((resolve, reject) => {
+      request.on("proxyConnect", ({ statusCode = 200 }: { statusCode?: number }) => {
+        if (statusCode !== 200)
+          reject(Object.assign(new Error(`it answered ${statusCode}`), { code: statusCode < 500 ? "ERR_PROXY" : "" }));
+      });
+      request.on("response", resolve).on("error", reject).end(body);
+    });
   } catch (error) {
     if (request.reusedSocket && /^(ECONNRESET|EPIPE)$/.test((error as NodeJS.ErrnoException).code ?? ""))
       return send(open, body);
@@ -42,6 +48,13 @@ async function send(open: () => ClientRequest, body?: Uint8Array): Promise<Incom
 
 // The timeout only retires idle connections; without one, Node ignores the server's own keep-alive limit.
 const KEEP_ALIVE = { keepAlive: true, timeout: 60_000 };
+
+/** A proxy with no scheme is an http one, as it is to curl; the library gives it the target's. */
+function proxyFor(url: string): string {
+  const proxy = getProxyForUrl(url);
+  const bare = proxy.replace(/^https:\/\//, "");
+  return bare !== proxy && Object.values(process.env).includes(bare) ? `http://${bare}` : proxy;
+}
 
 async function proxyAgent(proxy: string, secure: boolean): Promise<Agent> {
   if (!/^https?:/i.test(proxy))

@@ -9,8 +9,8 @@ export interface RequestOptions {
   signal: AbortSignal;
 }
 
-/** What an event meant: only "progress" resets the timers, and "done" is the stream's last. */
-export type Meaning = "progress" | "nothing" | "done";
+/** What an event meant: only "progress" resets the timers. After "whole" only trimmings may follow; after "done", nothing. */
+export type Meaning = "progress" | "nothing" | "whole" | "done";
 
 export interface JsonBody<Item> {
   /** A list that only grows, such as a request's messages. */

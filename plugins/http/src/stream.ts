@@ -8,6 +8,8 @@ const MAX_STREAM_MB = 512;
 const MAX_ERROR_CHARS = 20_000;
 /** A response that ends soon after its last event leaves its connection fit for the next request. */
 const END_GRACE_MS = 100;
+/** How long usage figures are awaited once the reply is whole. */
+const TRIMMINGS_MS = 10_000;
 
 interface Options<Event> {
   url: string;
@@ -15,12 +17,15 @@ interface Options<Event> {
   firstEventSeconds: number;
   idleSeconds: number;
   onEvent: (event: Event) => Meaning;
+  /** Some servers quote the key that they refuse. */
+  redact: (text: string) => string;
 }
 
 export async function streamEvents<Event>(
   send: (signal: AbortSignal) => Promise<IncomingMessage>,
-  { url, signal, firstEventSeconds, idleSeconds, onEvent }: Options<Event>,
+  options: Options<Event>,
 ): Promise<void> {
+  const { url, signal, firstEventSeconds, idleSeconds } = options;
   const { host } = new URL(url);
   const stop = new AbortController();
   const abort = (): void => stop.abort(signal.reason);
@@ -35,7 +40,7 @@ export async function streamEvents<Event>(
   const first = timeOut(firstEventSeconds, "did not start its reply", "firstEventSeconds");
   let idle: NodeJS.Timeout | undefined;
   try {
-    await read(await send(stop.signal), host, onEvent, () => {
+    await read(await send(stop.signal), host, options, () => {
       clearTimeout(first);
       idle = idle?.refresh() ?? timeOut(idleSeconds, "sent nothing new", "idleSeconds");
     });
@@ -51,22 +56,23 @@ export async function streamEvents<Event>(
 async function read<Event>(
   response: IncomingMessage,
   host: string,
-  onEvent: (event: Event) => Meaning,
+  { onEvent, redact }: Options<Event>,
   onProgress: () => void,
 ): Promise<void> {
   const { statusCode: status = 0, headers } = response;
-  const seen = { events: 0, chars: 0, start: "", progress: false, done: false };
+  const seen = { events: 0, chars: 0, start: "", progress: false, whole: false, done: false };
   const parser = createParser({
     onEvent({ data, event: name }) {
       if (seen.done || !data) return;
       seen.events++;
-      const meaning = data === "[DONE]" ? "done" : onEvent(parseEvent(host, data, name) as Event);
+      const meaning = data === "[DONE]" ? "done" : onEvent(parseEvent(host, data, name, redact) as Event);
       seen.progress ||= meaning === "progress";
       seen.done = meaning === "done";
+      seen.whole ||= seen.done || meaning === "whole";
     },
   });
   const decoder = new TextDecoder();
-  let grace: NodeJS.Timeout | undefined;
+  const timers: Partial<Record<"whole" | "done", NodeJS.Timeout>> = {};
   try {
     for await (const bytes of response) {
       const text = decoder.decode(bytes, { stream: true });
@@ -78,28 +84,29 @@ async function read<Event>(
       else if (seen.chars > MAX_ERROR_CHARS) break;
       if (seen.progress) onProgress();
       seen.progress = false;
-      if (seen.done) grace ??= setTimeout(() => response.destroy(), END_GRACE_MS);
+      if (seen.whole) timers.whole ??= setTimeout(() => response.destroy(), TRIMMINGS_MS);
+      if (seen.done) timers.done ??= setTimeout(() => response.destroy(), END_GRACE_MS);
     }
   } catch (cause) {
     if (cause instanceof PieError || cause instanceof TypeError) throw cause;
-    if (!seen.done && status === 200)
+    if (!seen.whole && status === 200)
       throw new PieError("network", `${host} closed the connection in mid-reply.`, { cause });
   } finally {
-    clearTimeout(grace);
+    Object.values(timers).forEach(clearTimeout);
   }
   const isStream = seen.events > 0 || headers["content-type"]?.includes("event-stream") || !seen.start;
-  if (status === 200) parser.feed("\n\n");
-  if (status !== 200 || !isStream) throw refusal(host, status, seen.start, headers);
+  if (status === 200 && !seen.whole) parser.feed("\n\n");
+  if (status !== 200 || !isStream) throw refusal(host, status, redact(seen.start), headers);
 }
 
-function parseEvent(host: string, data: string, name?: string): unknown {
+function parseEvent(host: string, data: string, name: string | undefined, redact: (text: string) => string): unknown {
   let event: unknown;
   try {
     event = JSON.parse(data);
   } catch {
-    if (name !== "error") throw new PieError("cut_off", `${host} sent a broken event: ${data.slice(0, 80)}`);
+    if (name !== "error") throw new PieError("cut_off", `${host} sent a broken event: ${redact(data).slice(0, 80)}`);
   }
   if (name === "error" || !isObject(event) || event.error || event.object === "error")
-    throw refusal(host, undefined, data);
+    throw refusal(host, undefined, redact(data));
   return event;
 }

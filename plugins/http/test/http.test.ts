@@ -34,6 +34,7 @@ describe("a refusal is typed", () => {
     ["server", 529, said("Overloaded")],
     ["not_found", 404, { detail: "Not Found" }],
     ["rejected", 400, [said("Unknown parameter")]],
+    ["rejected", 400, { ...said("Unknown parameter"), request: "an image and a signature" }],
     ["auth", 200, said("Bad key", { code: 401 })],
   ])("%s for a %i: %j", async (code, status, body) => {
     await using pie = await wired(API, [{ error: { status, body } }]);
@@ -64,7 +65,9 @@ describe("a refusal is typed", () => {
   });
 
   test("a key that the server quotes is hidden", async () => {
-    await using pie = await wired(API, [{ error: { status: 401, body: said(`Bad key ${TEST_KEY}`) } }]);
+    await using pie = await wired(API, [
+      { error: { status: 401, body: said(`${"x".repeat(475)} Bad key ${TEST_KEY}`) } },
+    ]);
     expect((await pie.prompt("Go.")).error.message).toMatch(/Bad key \[redacted:test\]$/);
   });
 });
@@ -167,7 +170,9 @@ describe("proxies", () => {
       const env = { NODE_EXTRA_CA_CERTS: pie.path("cert") };
       expect(await pie.run(["Go."])).toMatchObject({ code: 1, stderr: expect.stringContaining("NODE_EXTRA_CA_CERTS") });
       expect((await pie.run(["Go."], { env })).stdout).toBe("direct\n");
-      expect((await pie.run(["Go."], { env: { ...env, HTTPS_PROXY: url } })).stdout).toBe("tunnelled\n");
+      expect((await pie.run(["Go."], { env: { ...env, HTTPS_PROXY: url.replace("http://", "") } })).stdout).toBe(
+        "tunnelled\n",
+      );
       expect(seen).toEqual(["CONNECT"]);
     },
   );

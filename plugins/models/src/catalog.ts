@@ -4,6 +4,8 @@ import { readJson } from "@pie/kernel/node";
 import { ModelsFile, type Profile } from "./schema.ts";
 import { vendorProfiles } from "./vendors.ts";
 
+const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
 /** The user's profiles, then the vendors' own, and the models in them. */
 export class Catalog {
   readonly path: string;
@@ -19,14 +21,19 @@ export class Catalog {
     const vendors = Object.entries(vendorProfiles(env)).filter(([name]) => !Object.hasOwn(this.file.profiles, name));
     this.profiles = new Map([...Object.entries(this.file.profiles), ...vendors]);
     this.models = [...this.profiles].flatMap(([provider, { api, baseUrl, headers, compat, models }]) =>
-      models.map((model) => ({
-        ...model,
-        provider,
-        api,
-        baseUrl,
-        headers: { ...headers, ...model.headers },
-        compat: { ...compat, ...model.compat },
-      })),
+      models.map((model): Model => {
+        const { cost, ...patch } = this.file.modelOverrides[nameOf({ provider, id: model.id })] ?? {};
+        return {
+          ...model,
+          ...patch,
+          provider,
+          api,
+          baseUrl,
+          cost: cost ? { ...FREE, ...model.cost, ...cost } : model.cost,
+          headers: { ...headers, ...model.headers, ...patch.headers },
+          compat: { ...compat, ...model.compat, ...patch.compat },
+        };
+      }),
     );
   }
 
@@ -75,6 +82,7 @@ export class Catalog {
 
 export const nameOf = ({ provider, id }: Pick<Model, "provider" | "id">): string => `${provider}/${id}`;
 
+export const isWebAddress = (url: string): boolean => /^\s*https?:\/\//i.test(url) && URL.canParse(url);
 const isSendable = (key: string): boolean => /^[ -~]*$/.test(key);
 
 const invalid = (path: string, problem: string): PieError => new PieError("invalid_models", `${path}: ${problem}`);
@@ -92,8 +100,7 @@ function readModelsFile(path: string): ModelsFile {
 
 function checkProfile(at: string, { baseUrl, apiKey = "", apiKeyEnv, models }: Profile): void {
   if (!isSendable(apiKey.trim())) throw new Error(`${at}.apiKey: Has a character that no key has.`);
-  if (!/^\s*https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl))
-    throw new Error(`${at}.baseUrl: Must be an http or https URL.`);
+  if (!isWebAddress(baseUrl)) throw new Error(`${at}.baseUrl: Must be an http or https URL.`);
   // The value is not quoted, because the usual mistake is to put the key itself here.
   if (apiKeyEnv !== undefined && !/^[A-Za-z_]\w*$/.test(apiKeyEnv))
     throw new Error(`${at}.apiKeyEnv: Must be the name of a variable.`);

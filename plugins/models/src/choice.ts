@@ -1,5 +1,15 @@
-import { type Conversation, type Model, type Pie, PieError, type Thinking, Type } from "@pie/kernel";
-import type { Catalog } from "./catalog.ts";
+import {
+  type AssistantMessage,
+  type Conversation,
+  type Entry,
+  type Message,
+  type Model,
+  type Pie,
+  PieError,
+  type Thinking,
+  Type,
+} from "@pie/kernel";
+import { type Catalog, isWebAddress } from "./catalog.ts";
 import { thinkingLevel } from "./schema.ts";
 
 declare module "@pie/kernel" {
@@ -15,9 +25,11 @@ export const Flags = Type.Object({
 
 /** Gives a conversation that has none its model: that of the flags, else the one it had, else the default. */
 export function chooseModel(conversation: Conversation, catalog: Catalog, pie: Pie): Model {
-  if (conversation.model) return conversation.model;
   const flags = pie.flags(Flags);
-  const had = conversation.log.last("model");
+  conversation.thinking ??=
+    flags.thinking ?? conversation.log.last("model")?.thinking ?? catalog.file.defaults.thinking;
+  if (conversation.model) return conversation.model;
+  const had = lastModel(conversation);
   const again = catalog.models.find(({ provider, id }) => provider === had?.provider && id === had.id);
   // Quietly taking the default would send a conversation to a vendor that the user never chose for it.
   const model = flags.model ? catalog.find(flags.model) : had ? again : catalog.default();
@@ -29,13 +41,24 @@ export function chooseModel(conversation: Conversation, catalog: Catalog, pie: P
     const hint = "Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or run `pie models init` and describe any other server.";
     throw new PieError("no_model", "No model is set up.", { hint });
   }
-  conversation.thinking ??= flags.thinking ?? had?.thinking ?? catalog.file.defaults.thinking;
   return (conversation.model = usable(model, catalog));
+}
+
+/** Replies name their model too, which saves a conversation whose `model` entry was damaged. */
+function lastModel({ log }: Conversation): Pick<Model, "provider" | "id"> | undefined {
+  const isReply = ({ kind, data }: Entry): boolean => kind === "message" && (data as Message).role === "assistant";
+  const entry = log.branch.findLast((logged) => logged.kind === "model" || isReply(logged));
+  if (!entry || !isReply(entry)) return log.last("model");
+  const { provider, model } = entry.data as AssistantMessage;
+  return { provider, id: model };
 }
 
 export function usable(model: Model, catalog: Catalog): Model {
   const variable = catalog.missingVariable(model.provider);
   if (variable) throw new PieError("no_key", `${model.provider} has no key.`, { hint: `Set ${variable}.` });
+  if (!isWebAddress(model.baseUrl)) {
+    throw new PieError("invalid_models", `${model.provider.toUpperCase()}_BASE_URL must be an http or https URL.`);
+  }
   return model;
 }
 

@@ -56,6 +56,7 @@ export const commands: Record<string, Command> = {
       return {
         data,
         meta: { count: data.length },
+        help: unused(catalog),
         view: { type: "table", columns: ["Model", "Context", "$/M in / out", "Key"], rows },
       };
     },
@@ -100,11 +101,14 @@ export const commands: Record<string, Command> = {
       return {
         data: { path, profiles: profiles.length, models, default: chosen ? nameOf(chosen) : null },
         view: { type: "text", text: `${path} is valid.` },
-        help: unset.map((variable) => `${variable} is not set.`),
+        help: [...unset.map((variable) => `${variable} is not set.`), ...unused(catalog)],
       };
     },
   }),
 };
+
+const unused = ({ file }: Catalog): string[] =>
+  file.remoteCatalogs?.length ? ["remoteCatalogs are not fetched."] : [];
 
 function keySource({ profiles, env }: Catalog, { provider }: Model): string {
   const { apiKey, apiKeyEnv } = profiles.get(provider) ?? {};

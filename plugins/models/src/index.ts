@@ -26,15 +26,20 @@ export default definePlugin({
     model: {
       description: "Show the model, or change it: /model provider/id",
       run(wanted, context) {
-        const { catalog } = state(context);
-        if (wanted) context.conversation.model = usable(catalog.find(wanted), catalog);
-        return { type: "text", text: nameOf(chooseModel(context.conversation, catalog, context)) };
+        const [{ catalog }, { conversation }] = [state(context), context];
+        if (wanted) conversation.model = usable(catalog.find(wanted), catalog);
+        const model = chooseModel(conversation, catalog, context);
+        if (wanted) rememberModel(conversation, model);
+        return { type: "text", text: nameOf(model) };
       },
     },
     thinking: {
       description: "Show how much the model thinks, or change it: /thinking high",
-      run(level, { conversation }) {
+      run(level, context) {
+        const { conversation } = context;
         if (level) conversation.thinking = conform(thinkingLevel(), level, "thinking");
+        const model = chooseModel(conversation, state(context).catalog, context);
+        if (level) rememberModel(conversation, model);
         return { type: "text", text: conversation.thinking ?? "the model's default" };
       },
     },
@@ -48,6 +53,7 @@ export default definePlugin({
       keyFor: async (model) => state(pie).catalog.keyFor(model),
       secretVariables: () => state(pie).secrets.variables,
       redact: (text) => state(pie).secrets.hide(text),
+      redactor: () => state(pie).secrets.hider(),
     }),
   },
   hooks: {
@@ -60,17 +66,21 @@ export default definePlugin({
         return secrets.hide(message);
       },
     },
+    request: {
+      order: 1000,
+      run: (offer, context) => ({ ...offer, sections: state(context).secrets.hide(offer.sections) }),
+    },
     result: {
       order: 1000,
       run: ({ call, result }, context) => ({ call, result: state(context).secrets.hide(result) }),
     },
     gate: {
-      when: { effect: ["write"] },
+      when: { effect: ["write", "exec"] },
       run({ args }, context) {
         const mark = state(context).secrets.markIn(args);
         if (mark)
           return {
-            deny: `${mark} stands for a key that you cannot see; writing it would destroy the key. Edit around it.`,
+            deny: `${mark} stands for a key that you cannot see; using it would not work, and writing it would destroy the key.`,
           };
       },
     },

@@ -10,7 +10,8 @@ export const thinkingLevel = (description?: string) =>
 const Price = Type.Number({ minimum: 0 });
 const prices = { input: Price, output: Price, cacheRead: Price, cacheWrite: Price };
 const Tier = Type.Object({ inputTokensAbove: Type.Number(), ...prices });
-const Headers = Type.Record(Type.String(), Type.String());
+const Cost = Type.Object({ ...prices, tiers: Type.Optional(Type.Array(Tier)) });
+const Headers = Type.Record(Type.String(), Type.String({ pattern: "^[ -~]*$" }));
 const Compat = Type.Record(Type.String(), Type.Unknown());
 
 export const ModelEntry = Type.Object({
@@ -21,7 +22,7 @@ export const ModelEntry = Type.Object({
   input: Type.Array(Type.Union([Type.Literal("text"), Type.Literal("image")]), { default: ["text"] }),
   contextWindow: Type.Integer({ minimum: 1 }),
   maxTokens: Type.Integer({ minimum: 1 }),
-  cost: Type.Optional(Type.Object({ ...prices, tiers: Type.Optional(Type.Array(Tier)) })),
+  cost: Type.Optional(Cost),
   headers: Type.Optional(Headers),
   compat: Type.Optional(Compat),
   cacheCapability: Type.Optional(Type.Unknown()),
@@ -39,7 +40,15 @@ const Profile = Type.Object({
   models: Type.Array(ModelEntry, { minItems: 1 }),
 });
 
+const Override = Type.Object({
+  ...Type.Partial(Type.Omit(ModelEntry, ["id", "input", "cost"])).properties,
+  input: Type.Optional(Type.Array(ModelEntry.properties.input.items)),
+  cost: Type.Optional(Type.Partial(Cost)),
+});
+
 export const ModelsFile = Type.Object({
+  modelOverrides: Type.Record(Type.String(), Override, { default: {} }),
+  remoteCatalogs: Type.Optional(Type.Array(Type.Unknown())),
   $schema: Type.Optional(Type.String()),
   profiles: Type.Record(Type.String(), Profile, { default: {} }),
   defaults: Type.Object(

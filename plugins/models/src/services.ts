@@ -7,6 +7,8 @@ export interface Credentials {
   secretVariables(): string[];
   /** The text with every known key hidden. */
   redact(text: string): string;
+  /** The same for a text that comes in pieces, which may split a key. Say which piece is the last. */
+  redactor(): (piece: string, last?: boolean) => string;
 }
 
 export interface Models {

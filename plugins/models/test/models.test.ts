@@ -46,6 +46,18 @@ describe("choosing a model", () => {
     expect(asked).toEqual(["org/Second high", "org/Second high", "scripted undefined"]);
   });
 
+  test("/model and /thinking last, and modelOverrides patch a model", async () => {
+    await using pie = await installed({ replies: ["a", "b"] });
+    const file = { ...pie.server.modelsJson(), modelOverrides: { "test/m": { reasoning: true, maxTokens: 77 } } };
+    file.profiles.test.models.push(model);
+    pie.write({ [FILE]: file });
+    await pie.run(["Go."]);
+    await pie.run(["-c", "--thinking", "low", "/model m"]);
+    expect((await pie.run(["-c", "/thinking"])).stdout).toBe("low\n");
+    await pie.run(["-c", "More."]);
+    expect(pie.server.requests[1].body).toMatchObject({ model: "m", reasoning_effort: "low", max_tokens: 77 });
+  });
+
   test("a conversation whose model has gone is not sent to another", async () => {
     await using pie = await installed({ replies: ["a", "b"] });
     await pie.run(["Go."]);
@@ -156,10 +168,34 @@ describe("keys", () => {
     },
   );
 
+  test("stay out of live output that splits them, of instructions, and of a model's own headers", async () => {
+    const halves = `printf ${TEST_KEY.slice(0, 9)}; sleep 0.4; echo ${TEST_KEY.slice(9)} s`;
+    const job = call("use_tool", { name: "job", args: { action: "wait", id: 1 } });
+    const replies = [
+      call("bash", { command: "sh split" }),
+      call("bash", { command: "sleep 0.5; cat token", background: true }),
+      job,
+      "Done.",
+    ];
+    await using pie = await installed({
+      replies,
+      files: { split: halves, token: KEY, "AGENTS.md": `Use ${TEST_KEY}` },
+    });
+    pie.write({ [FILE]: pie.server.modelsJson(undefined, { headers: { "x-api-key": KEY } }) });
+    const events = (await pie.run(["--mode", "json", "Go."])).stdout
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const live = events.flatMap((event) => (event.type === "tool_execution_update" ? event.delta : [])).join("");
+    expect(live).toBe("[redacted:test] s\n[redacted:test]");
+    expect(pie.server.requests[0].body.messages[0].content).toContain("Use [redacted:test]");
+  });
+
   test("a hidden key's mark is never written over the key", async () => {
     const replies = [
       call("read", { path: ".env" }),
       call("write", { path: ".env", content: "KEY=[redacted:test]\nNEW=1\n" }),
+      call("bash", { command: "echo 'KEY=[redacted:test]' > .env" }),
       "Done.",
     ];
     await using pie = await installed({ replies, files: { ".env": `KEY=${TEST_KEY}\n` } });

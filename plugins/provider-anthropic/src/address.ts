@@ -7,8 +7,10 @@ class Client extends BaseAnthropic {
   declare _options: ClientOptions;
 
   constructor({ baseUrl, headers }: Model, key: string | undefined) {
+    const { origin, pathname, searchParams } = new URL(baseUrl);
     // The SDK adds /v1 itself, and people often write it too.
-    super({ baseURL: baseUrl.replace(/\/v1\/?$/, ""), apiKey: key ?? "unused", openTelemetry: false });
+    const baseURL = origin + pathname.replace(/\/v1\/?$/, "");
+    super({ baseURL, defaultQuery: Object.fromEntries(searchParams), apiKey: key ?? "unused", openTelemetry: false });
     this._options.defaultHeaders = {
       "content-type": "application/json",
       ...(!key && { authorization: null }),

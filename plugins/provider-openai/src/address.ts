@@ -6,7 +6,15 @@ type Address = { url: string; headers: Record<string, string> };
 /** The SDK sends parts of the environment to whatever host it is given; this client sends only the profile's. */
 class Client extends OpenAI {
   constructor({ baseUrl, headers }: Model, key: string | undefined) {
-    super({ baseURL: baseUrl, apiKey: key ?? "unused", adminAPIKey: null, organization: null, project: null });
+    const { origin, pathname, searchParams } = new URL(baseUrl);
+    super({
+      baseURL: origin + pathname,
+      defaultQuery: Object.fromEntries(searchParams),
+      apiKey: key ?? "unused",
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+    });
     this._options.defaultHeaders = {
       "content-type": "application/json",
       ...(!key && { authorization: null }),

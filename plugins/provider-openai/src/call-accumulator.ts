@@ -1,6 +1,8 @@
 import type { OpenPart, Reply } from "@pie/kernel";
 
-type OpenCall = Extract<OpenPart, { type: "toolCall" }>;
+type CallPart = Extract<OpenPart, { type: "toolCall" }>;
+/** With how far its JSON has got. */
+type OpenCall = { part: CallPart; depth: number; inString: boolean; escaped: boolean; whole: boolean };
 
 interface CallDelta {
   index?: number | null;
@@ -18,38 +20,46 @@ export class CallAccumulator {
     this.#reply = reply;
   }
 
-  add(delta: CallDelta): void {
-    const call = this.#continued(delta) ?? this.#open();
-    if (delta.index != null) this.#byIndex.set(delta.index, call);
-    call.id ||= delta.id ?? "";
-    call.name ||= delta.function?.name ?? "";
-    const args = delta.function?.arguments ?? "";
-    this.#reply.append(call, typeof args === "string" ? args : JSON.stringify(args));
-  }
-
-  /** By index, then by id, then the last one. */
-  #continued({ index, id, function: called }: CallDelta): OpenCall | undefined {
-    const call =
-      index == null ? (this.#calls.findLast((open) => open.id === id) ?? this.#calls.at(-1)) : this.#byIndex.get(index);
-    if (!call?.name || !called?.name) return call;
-    if (called.name !== call.name) return undefined;
-    // A name that comes again starts a second call only if the first is whole; some servers put it in every delta.
-    const args = called.arguments;
-    const mayStart = args ? typeof args !== "string" || args.trimStart().startsWith("{") : id && id !== call.id;
-    return mayStart && isWhole(call.text) ? undefined : call;
+  add({ index, id, function: called }: CallDelta): void {
+    const given = called?.arguments ?? "";
+    const args = typeof given === "string" ? given : JSON.stringify(given);
+    const name = called?.name ?? "";
+    let call =
+      index == null
+        ? (this.#calls.findLast(({ part }) => part.id === id) ?? this.#calls.at(-1))
+        : this.#byIndex.get(index);
+    // Some servers end with the whole call once more.
+    if (call?.whole && id && id === call.part.id && args === call.part.text) return;
+    if (!call || startsAnother(call, id ?? "", name, args)) call = this.#open();
+    if (index != null) this.#byIndex.set(index, call);
+    call.part.id ||= id ?? "";
+    call.part.name ||= name;
+    follow(call, args);
+    this.#reply.append(call.part, args);
   }
 
   #open(): OpenCall {
-    const call = this.#reply.open<OpenCall>({ type: "toolCall", id: "", name: "", text: "" });
+    const part = this.#reply.open<CallPart>({ type: "toolCall", id: "", name: "", text: "" });
+    const call = { part, depth: 0, inString: false, escaped: false, whole: false };
     this.#calls.push(call);
     return call;
   }
 }
 
-function isWhole(json: string): boolean {
-  try {
-    return json.trimEnd().endsWith("}") && Boolean(JSON.parse(json));
-  } catch {
-    return false;
+/** A new id or a repeated name means nothing while the arguments are unfinished. */
+function startsAnother({ part, whole }: OpenCall, id: string, name: string, args: string): boolean {
+  if (name && part.name && name !== part.name) return true;
+  if (!whole) return false;
+  return args ? args.trimStart().startsWith("{") : Boolean(name && part.name && id && id !== part.id);
+}
+
+/** Notes when the arguments' object closes, without reading anything twice. */
+function follow(call: OpenCall, json: string): void {
+  for (const char of json) {
+    if (call.escaped) call.escaped = false;
+    else if (char === "\\") call.escaped = true;
+    else if (char === '"') call.inString = !call.inString;
+    else if (!call.inString && char === "{") call.depth++;
+    else if (!call.inString && char === "}") call.whole = --call.depth === 0;
   }
 }

@@ -47,7 +47,8 @@ export class CompletionReader {
     if (text && typeof text !== "string") throw new PieError("rejected", "The server sent content that is not text.");
     if (text) reply.append((this.#text ??= reply.open({ type: "text", text: "" })), text);
     for (const call of delta.tool_calls ?? []) this.#calls.add(call);
-    return text || field || delta.tool_calls?.length || choice?.finish_reason ? "progress" : "nothing";
+    if (choice?.finish_reason) return "whole";
+    return text || field || delta.tool_calls?.length ? "progress" : "nothing";
   };
 
   /** The reason says only whether the reply is whole; whether it holds calls is plain from the reply itself. */

@@ -36,6 +36,12 @@ describe("tool-call deltas from compatible servers", () => {
       [part({ index: 0 }, undefined, START), part({ index: 0, id: "x" }, "echo", END)],
       ["a"],
     ],
+    ["the whole call comes twice", [1, 2].map(() => part({ index: 0, id: "x" }, "echo", START + END)), ["a"]],
+    [
+      "a second call starts with its arguments",
+      [part({ id: "x" }, "echo", START + END), part({ id: "y" }, "", '{"text":"}{"}'), part({}, "echo", "")],
+      ["a", "}{"],
+    ],
     ["arguments come as an object", [part({ index: 0, id: "x" }, "echo", { text: "a" })], ["a"]],
     [
       "every call has index 0",
@@ -86,6 +92,13 @@ describe("the finish reason", () => {
   test("tool_calls with no calls ends", async () => {
     await using pie = await wired(API, [raw(chunk({ content: "All done." }, "tool_calls"))]);
     expect(await pie.prompt("Go.")).toMatchObject({ status: "done", reply: { stop: "end" } });
+  });
+
+  test("makes the reply whole, though the connection then breaks", async () => {
+    const deliver = (_events, response) =>
+      response.write(chunk({ content: "All." }, "stop"), () => response.socket.end());
+    await using pie = await wired(API, [{ deliver }]);
+    expect((await pie.prompt("Go.")).status).toBe("done");
   });
 
   test("[DONE] without one is a cut-off", async () => {

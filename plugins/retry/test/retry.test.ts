@@ -1,7 +1,7 @@
 import { Type, textOf, tool } from "@pie/kernel";
 import retry from "@pie/retry";
 import { call, harness } from "@pie/testkit";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { wired } from "../../../test/wire.ts";
 
 const API = "openai-completions";
@@ -50,7 +50,12 @@ describe("a failed request", () => {
 describe("a model that repeats itself", () => {
   let count = 0;
   const answering = (run) => tool({ description: "A tool.", input: Type.Object({}), effects: [], run });
-  const tools = { a: answering(() => "same"), b: answering(() => "same"), poll: answering(() => `try ${count++}`) };
+  const tools = {
+    a: answering(() => "same"),
+    b: answering(() => "same"),
+    wait: answering(() => (vi.setSystemTime(Date.now() + 1000), "not yet")),
+    poll: answering(() => `try ${count++}`),
+  };
   const scripted = (names) =>
     harness({ plugins: { retry, tools: { tools } }, replies: [...names.map((name) => call(name)), "Done."] });
 
@@ -66,6 +71,13 @@ describe("a model that repeats itself", () => {
   test("in a cycle is stopped too", async () => {
     await using pie = await scripted(Array(7).fill(["a", "b"]).flat());
     expect([(await pie.prompt("Go.")).error.code, pie.requests.length]).toEqual(["repeating", 10]);
+  });
+
+  test("while it waits for something gets more time", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    await using pie = await scripted(Array(12).fill("wait"));
+    expect((await pie.prompt("Go.")).status).toBe("done");
   });
 
   test("with new results, or other work in between, is not", async () => {

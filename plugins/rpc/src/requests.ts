@@ -3,6 +3,7 @@ import {
   type Conversation,
   type Pie,
   PieError,
+  type RunResult,
   type Static,
   type TObject,
   Type,
@@ -15,6 +16,8 @@ export interface Served {
   pie: Pie;
   conversation: Conversation;
   questions: Questions;
+  /** The run that an abort is stopping; later requests wait for its end. */
+  aborting?: Promise<RunResult>;
 }
 
 interface Request<Fields extends TObject = TObject> {
@@ -54,9 +57,10 @@ export const REQUESTS: Record<string, Request> = {
   }),
   steer: queue("steer"),
   follow_up: queue("followUp"),
-  abort: request(Nothing, async (_, { conversation }) => {
-    conversation.abort();
-    return { unsent: (await conversation.running)?.unsent ?? [] };
+  abort: request(Nothing, async (_, served) => {
+    served.conversation.abort();
+    served.aborting = served.conversation.running;
+    return { unsent: (await served.aborting)?.unsent ?? [] };
   }),
   command: request(Type.Object({ command: Type.String() }), ({ command }, { conversation }) => {
     const slash = conversation.slash(command.replace(/^\/?/, "/"));

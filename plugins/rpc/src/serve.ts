@@ -18,17 +18,17 @@ export async function serve({ words, output, signal, open }: Start, pie: Pie): P
     if (event.type === "agent_end" && event.error) send({ type: "error", ...event.error });
   });
 
+  const served: Served = { pie, conversation, questions };
   const pending = new Set<Promise<unknown>>();
   signal.addEventListener("abort", () => process.stdin.destroy());
   try {
     for await (const line of linesOf(process.stdin)) {
       if (line?.trim() === "") continue;
-      const answered: Promise<unknown> = respond(line, { pie, conversation, questions }, send).then(() =>
-        pending.delete(answered),
-      );
+      const answered: Promise<unknown> = respond(line, served, send).then(() => pending.delete(answered));
       pending.add(answered);
       // Requests take effect in order, but one that waits must not hold up the answer or abort that would end its wait.
       await Promise.race([answered, new Promise((resolve) => setImmediate(resolve))]);
+      await served.aborting;
     }
   } finally {
     questions.end();

@@ -169,3 +169,12 @@ test("each bad line gets an error, and the next is served", async () => {
   ]);
   expect(responses[3].id).toBe(7);
 });
+
+test("a prompt that follows an abort at once is run", async () => {
+  await using pie = await installed({ replies: [waitFor("never"), "Done."] });
+  const rpc = client(pie);
+  await rpc.send("prompt", { message: "Start." });
+  await rpc.event("tool_execution_start");
+  const [, next] = await Promise.all([rpc.send("abort"), rpc.send("prompt", { message: "Next." })]);
+  expect(next.success).toBe(true);
+});

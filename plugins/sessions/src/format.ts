@@ -18,13 +18,18 @@ export const headerFor = (id: string, cwd: string): object => ({
 export function readEntries(path: string): { entries: Entry[]; damagedLines: number[] } {
   const entries: Entry[] = [];
   const damagedLines: number[] = [];
-  let number = 0;
+  let [number, lastGood] = [0, 0];
   for (const line of linesOf(path)) {
     number++;
     const record = parse(number === 1 ? line.trim() : line);
+    const idAt = (back: number): number => entries.at(-back)?.id ?? 0;
     if (record?.format === FORMAT) checkVersion(path, record.version);
-    else if (isEntry(record) && record.id > (entries.at(-1)?.id ?? 0)) entries.push(record);
-    else if (line.trim()) damagedLines.push(number);
+    else if (isEntry(record) && record.id > idAt(2) && record.id !== idAt(1)) {
+      // Ids only rise, so one that is above its successor's is itself the damage.
+      if (record.id < idAt(1) && entries.pop()) damagedLines.push(lastGood);
+      entries.push(record);
+      lastGood = number;
+    } else if (line.trim()) damagedLines.push(number);
   }
   return { entries, damagedLines };
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { type Entry, type Host, messageOf, type Pie, PieError, Type } from "@pie/kernel";
 import type {} from "@pie/store";
@@ -22,7 +23,7 @@ export async function openSession(pie: Pie, host: Host = pie): Promise<Session> 
   if (latest && named) throw new PieError("usage", "Give --continue or --session-id, not both.");
 
   const folder = folderFor(pie);
-  const stored = named ? findById(pie, named) : latest ? findLatest(folder) : undefined;
+  let stored = named ? findById(pie, named) : latest ? findLatest(folder) : undefined;
   if (latest && !stored) warn("There is no earlier conversation in this folder, so this is a new one.");
 
   const lock = (file: string): (() => void) | undefined => {
@@ -37,7 +38,12 @@ export async function openSession(pie: Pie, host: Host = pie): Promise<Session> 
   };
   let path = stored ?? join(folder, `${named ?? newId()}.jsonl`);
   let release = lock(path);
-  if (!release && named) throw new PieError("session_locked", `Another pie is using the conversation ${named}.`);
+  if (!release && named) {
+    const hint = `If none is running, here or on another machine, remove ${path}.lock`;
+    throw new PieError("session_locked", `Another pie is using the conversation ${named}.`, { hint });
+  }
+  // Another pie may have started it, and finished, since we looked.
+  if (existsSync(path)) stored = path;
   if (!release) {
     path = join(folder, `${newId()}.jsonl`);
     release = lock(path);

@@ -131,6 +131,21 @@ describe("damage", () => {
     expect(await pie.run(["-c", "Three."])).toMatchObject({ code: 0, stderr: expect.stringContaining("damaged") });
   });
 
+  test("a wrong digit in an id costs only that entry, and a lost model entry not even the model", async () => {
+    await using pie = await damaged((text) => text.replace('"id":4,', '"id":94,').replace('"kind":"model"', "?"));
+    const file = pie.server.modelsJson(undefined, { id: "other" });
+    file.profiles.test.models.push({ ...file.profiles.test.models[0], id: "scripted" });
+    pie.write({ "~/.pie/models.json": file });
+    expect((await pie.run(["-c", "Three."])).stderr).toContain("line 2, 5.");
+    expect([pie.server.requests.at(-1).body.model, ...lastSent(pie)]).toEqual([
+      "scripted",
+      "One.",
+      "Two.",
+      "b",
+      "Three.",
+    ]);
+  });
+
   test("a BOM and CRLF are no damage", async () => {
     await using pie = await damaged((text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`);
     expect((await pie.run(["-c", "Three."])).stderr).toBe("");

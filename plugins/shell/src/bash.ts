@@ -6,6 +6,7 @@ import { hasFailed, report, statusOf } from "./report.ts";
 import { Seconds, Settings } from "./settings.ts";
 import { inShell } from "./shells.ts";
 import { stateOf } from "./state.ts";
+import { watch } from "./watch.ts";
 
 export const bash = tool({
   description: "Run a command in a fresh shell in the working directory, with no stdin. Use background for servers.",
@@ -22,14 +23,11 @@ export const bash = tool({
     const { backgroundAfterSeconds } = context.settings(Settings);
     const cwd = startingFolder(context);
     const exec = await context.service("exec");
-    const credentials = await context.optional("credentials");
     context.signal.throwIfAborted();
     const child = await exec.spawn({ ...inShell(context, text), cwd, mergeOutput: true });
     const command = new Command(text, child, stateOf(context).spills, timeout);
-    if (!background) {
-      const waiting = command.attend(context.signal, timeout ? undefined : backgroundAfterSeconds);
-      await command.output.showDuring(waiting, (delta) => context.update(credentials?.redact(delta) ?? delta));
-    }
+    const patience = timeout ? undefined : backgroundAfterSeconds;
+    if (!background) await watch(command, context, () => command.attend(context.signal, patience));
     return conclude(command, context, cwd === context.cwd ? [] : [`${context.cwd} is gone, so this ran in ${cwd}`]);
   },
 });

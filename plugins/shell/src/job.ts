@@ -3,6 +3,7 @@ import type { Command } from "./command.ts";
 import { report, statusOf } from "./report.ts";
 import { Seconds, Settings } from "./settings.ts";
 import { stateOf } from "./state.ts";
+import { watch } from "./watch.ts";
 
 export const job = tool({
   description:
@@ -29,8 +30,8 @@ export const job = tool({
 
     if (action === "stop") await command.stop("request");
     if (action === "wait") {
-      const waiting = command.wait(context.signal, timeout ?? context.settings(Settings).backgroundAfterSeconds);
-      await command.output.showDuring(waiting, (delta) => context.update(delta));
+      const seconds = timeout ?? context.settings(Settings).backgroundAfterSeconds;
+      await watch(command, context, () => command.wait(context.signal, seconds));
     }
     return report(command, [headline(id, command)], id);
   },

@@ -54,7 +54,11 @@ describe("the environment", () => {
   });
 
   test("holds no key, by its own name or another", async () => {
-    const credentials = () => ({ secretVariables: () => ["MODEL_KEY"], redact: (text) => text.replace("sk-2", "…") });
+    const credentials = () => ({
+      redactor: () => (piece) => piece,
+      secretVariables: () => ["MODEL_KEY"],
+      redact: (text) => text.replace("sk-2", "…"),
+    });
     const env = { MODEL_KEY: "sk-1", HEADER: "Bearer sk-2", OTHER: "fine" };
     await using pie = await withShell({ env, plugins: { models: { services: { credentials } } } });
     const { text } = await pie.bash("env");

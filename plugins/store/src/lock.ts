@@ -46,7 +46,8 @@ function clearDead(lock: string): boolean {
 function isDead(holder: string, since: number): boolean {
   const [pid, host] = holder.split("@");
   if (host !== encodeURIComponent(hostname())) return false;
-  // After a restart, its process id may be someone else's.
+  // After a restart of the machine or container, its process id may be someone else's, or ours.
+  if (Number(pid) === process.pid) return since < performance.timeOrigin - 1000;
   if (since < Date.now() - uptime() * 1000 - 60_000) return true;
   try {
     process.kill(Number(pid), 0);

@@ -20,6 +20,7 @@ export interface WireStep extends Step {
 }
 
 export interface Received {
+  url: string;
   headers: IncomingHttpHeaders;
   body: { messages: unknown[] } & Record<string, unknown>;
   /** Why the request was refused, if it was. */
@@ -61,7 +62,11 @@ export async function modelServer(script: (string | WireStep)[] = []): Promise<M
     if (!format) return sendError(response, { status: 404, body: "Not Found" });
     buffer(request)
       .then((bytes) =>
-        answer(format, { headers: request.headers, body: JSON.parse(String(bytes), wellFormedOnly) }, response),
+        answer(
+          format,
+          { url: request.url ?? "", headers: request.headers, body: JSON.parse(String(bytes), wellFormedOnly) },
+          response,
+        ),
       )
       .catch((error: unknown) => sendError(response, { status: 400, body: format.errorBody(messageOf(error)) }));
   });
