@@ -44,8 +44,9 @@ export class HookRunner {
   }
 
   notify(event: Event, scope: Scope): void {
+    if (scope.conversation.aside) return;
     this.#refresh();
-    for (const observer of scope.conversation.aside ? [] : this.#observers) {
+    for (const observer of this.#observers) {
       if (!this.#applies(observer, event, scope)) continue;
       const seen = this.#call("event", observer, event, scope);
       this.#observing.add(seen);

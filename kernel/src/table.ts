@@ -11,7 +11,7 @@ export interface PluginSource {
   manifest: Manifest;
   /** Its folder or file, if it came from one. */
   path?: string;
-  load(): Promise<Plugin>;
+  load: () => Promise<Plugin>;
 }
 
 /** One named thing that a plugin offers: its manifest entry now, its code on demand. */

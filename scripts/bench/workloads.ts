@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { call, type Step } from "@pie/testkit";
 import type { Figures, Lane } from "./lane.ts";
 
@@ -31,6 +32,24 @@ function reads(lane: Lane, count: number, lines: number): { calls: NonNullable<S
   };
 }
 
+/** Writes a package with one tool, whose code leaves a mark if it is loaded, and gives its path. */
+function toolPlugin(lane: Lane, name: string): string {
+  const input = { type: "object", properties: { path: { type: "string", description: "What to work on." } } };
+  const tools = {
+    [`${name}_tool`]: {
+      description: "Do one small, useful thing. Then more is said of how.",
+      input,
+      effects: ["read"],
+    },
+  };
+  const json = { name, version: "1.0.0", pie: { kernel: ">=0.1.0", main: "index.cjs", tools } };
+  lane.place.write({
+    [`${name}/package.json`]: json,
+    [`${name}/index.cjs`]: 'require("fs").writeFileSync("loaded", "")',
+  });
+  return `./${name}`;
+}
+
 const turns = (count: number): Workload => ({
   work: `${count} turns that each read 4 kB`,
   async run(lane) {
@@ -51,6 +70,26 @@ export const WORKLOADS: Record<string, Workload> = {
     work: "Launch, one answer, exit",
     run: async (lane) => ({ ...(await lane.run(TASK, [DONE])), "request bytes": lane.lastRequest.length }),
   },
+  "100-plugins": {
+    work: "The same with 100 tool plugins installed",
+    async run(lane) {
+      if (!existsSync(lane.place.path("p0")))
+        await lane.run(["install", ...times(100, (i) => toolPlugin(lane, `p${i}`))]);
+      const figures = await lane.run(TASK, [DONE]);
+      demand(lane.lastRequest.includes("p99_tool"), "a plugin's tool is missing from the request");
+      demand(!existsSync(lane.place.path("loaded")), "a plugin's code was loaded");
+      return { ...figures, "request bytes": lane.lastRequest.length };
+    },
+  },
+  install: {
+    work: "`pie install npm:@pie/retry`, from the distribution",
+    offline: true,
+    async run(lane) {
+      await lane.run(["remove", "retry"]);
+      return lane.run(["install", "npm:@pie/retry"]);
+    },
+  },
+  list: { work: "`pie list`, which loads and weighs every plugin", offline: true, run: (lane) => lane.run(["list"]) },
   turns: turns(200),
   "many-turns": turns(1000),
   shell: {

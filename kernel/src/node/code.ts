@@ -45,6 +45,7 @@ export function runBundle(
   const require = (id: string): unknown =>
     options.shared[id] ??
     (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : createRequire(path)(id));
+  require.resolve = (id: string): string => createRequire(path).resolve(id);
   const module = { exports: {} };
   modules.set(path, module);
   compile(path, options.cache).runInThisContext()(module, module.exports, require, path, dirname(path));

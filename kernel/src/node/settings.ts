@@ -1,11 +1,12 @@
-import { lstatSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
+import { dirname, sep } from "node:path";
 import { messageOf, PieError } from "../errors.ts";
 import { isObject } from "../schema.ts";
 import { readJson } from "./text.ts";
 
 /** The settings of the files that exist, with their `$import`s. A later file wins, key by key. */
 export async function loadSettings(files: string[]): Promise<Record<string, unknown>> {
-  const present = files.filter((file) => lstatSync(file, { throwIfNoEntry: false }));
+  const present = files.filter((file) => existsSync(dirname(file) + sep) && lstatSync(file, { throwIfNoEntry: false }));
   if (present.length === 0) return {};
   // cosmiconfig's entry point would run .config/config.js from the working directory. Its Explorer alone does not.
   const { Explorer } = await import("cosmiconfig/dist/Explorer.js");

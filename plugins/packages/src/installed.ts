@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Candidate } from "@pie/cli";
+import type { Pie } from "@pie/kernel";
+import { attempt, cacheEntry, stampOf } from "@pie/kernel/node";
+import { claim } from "./claims.ts";
+import { lockfileIn, readLockfile } from "./lockfile.ts";
+
+type Index = { stamp: string; folders: string[]; plugins: Candidate[] };
+
+/** The packages of a .pie folder. At start-up this is one read of an index, however many there are. */
+export async function installedIn(owner: string, pie: Pie): Promise<Candidate[]> {
+  const { version } = await pie.service("loader");
+  const stamp = `${version} ${pie.home} ${stampOf(lockfileIn(owner))}`;
+  const entry = cacheEntry(join(pie.home, "packages", "index"), owner);
+  let index = attempt((): Index => JSON.parse(String(entry.read())));
+  if (index?.stamp !== stamp) {
+    const { missing, ...found } = await scan(owner, pie);
+    index = { stamp, ...found };
+    const text = `Not installed yet, though ${lockfileIn(owner)} names them: ${missing.join(", ")}.`;
+    if (missing.length > 0) pie.show({ type: "notice", level: "warning", text, hint: "Run: pie install" });
+    else entry.write(Buffer.from(JSON.stringify(index)));
+  }
+  claim(pie, index.folders);
+  return index.plugins;
+}
+
+async function scan(owner: string, pie: Pie): Promise<Omit<Index, "stamp"> & { missing: string[] }> {
+  const { Shelf, packageIn } = await import("./shelf.ts");
+  const { locate, found } = await pie.service("loader");
+  const shelf = new Shelf(pie);
+  const shipped = new Map(
+    found().flatMap((plugin) => (plugin.source === "builtin" ? [[plugin.package?.name, plugin.package?.version]] : [])),
+  );
+  const result = { folders: [] as string[], plugins: [] as Candidate[], missing: [] as string[] };
+  attempt(() => shelf.remember(owner));
+  for (const [name, locked] of Object.entries(readLockfile(owner))) {
+    // A copy that an earlier pie carried must not hide the one that ships with this pie.
+    if (locked.resolved === "bundled" && shipped.has(name) && shipped.get(name) !== locked.version) continue;
+    const folder = shelf.folderOf(name, locked);
+    if (!existsSync(folder)) {
+      result.missing.push(name);
+      continue;
+    }
+    result.folders.push(folder);
+    result.plugins.push(locate(packageIn(folder, name), true));
+  }
+  return result;
+}
