@@ -28,8 +28,8 @@ export interface Tool<Input extends TSchema = TSchema> {
   run(args: Static<Input>, context: ToolContext): Awaitable<string | ToolResult>;
 }
 
-/** A command's `data` is what `--json` prints; its `view` is for people. */
-export type CommandResult = { data: unknown; view?: View; meta?: Record<string, unknown>; help?: string[] };
+/** A command's `data` is what `--json` prints; its `view` is for people. A `failure` is reported after them. */
+export type CommandResult = { data: unknown; view?: View; meta?: object; help?: string[]; failure?: PieError };
 
 export interface Command<Flags extends TObject = TObject> {
   description: string;

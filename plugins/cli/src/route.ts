@@ -152,12 +152,14 @@ async function runMode(invocation: Invocation, table: FlagTable, saidChat: boole
 const showHelp = (invocation: Invocation, text: string): number =>
   succeed({ ...invocation, kind: "help" }, { data: { text }, view: { type: "text", text } });
 
-function succeed({ streams, format, kind }: Invocation, { data = null, view, meta, help = [] }: CommandResult): number {
+function succeed({ streams, format, kind }: Invocation, result: CommandResult): number {
+  const { data = null, view, meta, help = [], failure } = result;
   if (format === "envelope") {
-    streams.json({ v: 1, ok: true, kind, data, meta, ...(help.length > 0 && { help }) });
+    streams.json({ v: 1, ok: !failure, kind, error: failure, data, meta, ...(help.length > 0 && { help }) });
   } else {
     streams.view(view ?? { type: "text", text: JSON.stringify(data, null, 2) });
     for (const line of help) streams.aside(`${line}\n`);
+    if (failure) throw failure;
   }
-  return 0;
+  return failure ? 1 : 0;
 }
