@@ -42,6 +42,7 @@ function writeManifest(folder: string): void {
   const pie = {
     kernel: json.peerDependencies?.["@pie/kernel"],
     main,
+    skills: Object(json.pie).skills,
     ...describe(require(join(folder, main)).default),
   };
   writeFileSync(join(folder, "package.json"), `${JSON.stringify({ ...json, pie }, null, 2)}\n`);

@@ -10,6 +10,7 @@ import {
   toContent,
 } from "@pie/kernel";
 import type {} from "@pie/models";
+import type { Template } from "@pie/skills";
 import type { Questions } from "./questions.ts";
 
 export interface Served {
@@ -48,6 +49,8 @@ const queue = (name: "steer" | "followUp"): Request<typeof UserInput> =>
     else void conversation.prompt(contentOf(input));
   });
 
+const templates = async (pie: Pie): Promise<Template[]> => (await pie.optional("templates"))?.list() ?? [];
+
 /** Everything that a client can send, by its `type`. */
 export const REQUESTS: Record<string, Request> = {
   prompt: request(UserInput, (input, { conversation }) => {
@@ -62,12 +65,18 @@ export const REQUESTS: Record<string, Request> = {
     served.aborting = served.conversation.running;
     return { unsent: (await served.aborting)?.unsent ?? [] };
   }),
-  command: request(Type.Object({ command: Type.String() }), ({ command }, { conversation }) => {
-    const slash = conversation.slash(command.replace(/^\/?/, "/"));
-    if (slash) return slash.then((view) => ({ view }));
-    throw new PieError("unknown_command", `There is no slash command ${command}.`, {
-      hint: "get_commands lists them.",
-    });
+  command: request(Type.Object({ command: Type.String() }), async ({ command }, { pie, conversation }) => {
+    const line = command.replace(/^\/?/, "/");
+    const slash = conversation.slash(line);
+    if (slash) return { view: await slash };
+    const [word] = line.toLowerCase().split(/\s/, 1);
+    if (!(await templates(pie)).some(({ name }) => `/${name}` === word)) {
+      throw new PieError("unknown_command", `There is no slash command ${command}.`, {
+        hint: "get_commands lists them.",
+      });
+    }
+    void conversation.prompt(line);
+    return {};
   }),
   answer: request(
     Type.Object({ questionId: Type.String(), value: Type.Optional(Type.Unknown()) }),
@@ -78,8 +87,11 @@ export const REQUESTS: Record<string, Request> = {
     QueueMode,
     ({ mode }, { conversation }) => void (conversation.queueModes.followUp = mode),
   ),
-  get_commands: request(Nothing, (_, { pie }) => ({
-    commands: [...pie.plugins.offered("slash")].map(([name, { plugin, declared }]) => ({ name, plugin, ...declared })),
+  get_commands: request(Nothing, async (_, { pie }) => ({
+    commands: [
+      ...[...pie.plugins.offered("slash")].map(([name, { plugin, declared }]) => ({ name, plugin, ...declared })),
+      ...(await templates(pie)).map((template) => ({ ...template, template: true })),
+    ],
   })),
   get_messages: request(Nothing, (_, { conversation }) => ({ messages: [...conversation.messages] })),
   get_state: request(Nothing, async (_, { pie, conversation }) => {
