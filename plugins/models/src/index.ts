@@ -1,5 +1,6 @@
 import { conform, definePlugin, type Pie } from "@pie/kernel";
 import { Catalog, nameOf } from "./catalog.ts";
+import { checks } from "./checks.ts";
 import { chooseModel, Flags, rememberModel, usable } from "./choice.ts";
 import { commands } from "./commands.ts";
 import { thinkingLevel } from "./schema.ts";
@@ -22,6 +23,7 @@ function state(pie: Pie): { catalog: Catalog; secrets: Secrets } {
 export default definePlugin({
   flags: Flags,
   commands,
+  checks,
   slash: {
     model: {
       description: "Show the model, or change it: /model provider/id",

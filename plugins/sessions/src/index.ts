@@ -1,4 +1,5 @@
 import { type Conversation, definePlugin, type Host } from "@pie/kernel";
+import { checks } from "./checks.ts";
 import { Flags, openSession } from "./open.ts";
 
 export interface Session {
@@ -19,5 +20,6 @@ declare module "@pie/kernel" {
 export default definePlugin({
   needs: { store: "@pie/store" },
   flags: Flags,
+  checks,
   services: { sessions: (pie) => ({ open: (host) => openSession(pie, host) }) },
 });

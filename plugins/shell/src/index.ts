@@ -1,5 +1,6 @@
 import { definePlugin } from "@pie/kernel";
 import { bash } from "./bash.ts";
+import { checks } from "./checks.ts";
 import { createExec } from "./exec/supervisor.ts";
 import type { Exec } from "./exec/types.ts";
 import { job } from "./job.ts";
@@ -19,6 +20,7 @@ export default definePlugin({
   settings: Settings,
   services: { exec: createExec },
   tools: { bash, job },
+  checks,
   hooks: {
     request: {
       when: { setting: ["program"] },
