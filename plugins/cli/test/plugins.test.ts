@@ -59,7 +59,7 @@ describe("a loose plugin", () => {
     const files = { "prompt.ts": plugin('hooks: { request: (offer) => ({ ...offer, sections: { a: "Mine." } }) }') };
     await using pie = await installed({ files, replies: ["Done."] });
     await pie.run(["-e", "prompt.ts", "Go."]);
-    expect(pie.server.requests[0].body.messages[0].content).toBe("Mine.");
+    expect(pie.server.requests[0].body.messages[0].content).toMatch(/^Mine\.\n\nSkills .*\npie: .*$/);
     pie.write({ "cli.ts": plugin("services: { cli: () => ({ main: async () => 42 }) }") });
     expect((await pie.run(["-e", "cli.ts"])).code).toBe(42);
   });
