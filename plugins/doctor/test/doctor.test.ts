@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import { installed } from "@pie/testkit";
 import { expect, test } from "vitest";
 
@@ -111,8 +111,9 @@ test.each([
 });
 
 test("a home that cannot be written to is found", async () => {
-  await using pie = await installed({ files: { "home/a": "" } });
-  const { found } = await doctor(pie, [], { env: { PIE_HOME: pie.path("home/a") } });
+  await using pie = await installed();
+  symlinkSync("unmounted/disk", pie.path("home"));
+  const { found } = await doctor(pie, [], { env: { PIE_HOME: pie.path("home") } });
   expect(found["doctor.home"]).toMatchObject({ status: "failed", hint: expect.stringContaining("PIE_HOME") });
 });
 
