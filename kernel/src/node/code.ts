@@ -6,7 +6,9 @@ import type { Plugin } from "../plugin.ts";
 import { cacheEntry, stampOf } from "./cache.ts";
 
 export interface CodeOptions {
+  /** Folders for what is derived from source files, and for what V8 makes of bundles. */
   cache: string;
+  compiled: string;
   /** Modules that plugins get from pie, so that there is never a second copy. */
   shared: Record<string, unknown>;
 }
@@ -48,7 +50,7 @@ export function runBundle(
   require.resolve = (id: string): string => createRequire(path).resolve(id);
   const module = { exports: {} };
   modules.set(path, module);
-  compile(path, options.cache).runInThisContext()(module, module.exports, require, path, dirname(path));
+  compile(path, options.compiled).runInThisContext()(module, module.exports, require, path, dirname(path));
   return module.exports;
 }
 
@@ -58,7 +60,7 @@ function compile(path: string, cache: string): Script {
   const options = { filename: path, importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER };
   // Code from V8's cache cannot call import(), so a bundle must say that it does not.
   if (!text.startsWith('"use compile cache"')) return new Script(source, options);
-  const entry = cacheEntry(join(cache, process.version), path);
+  const entry = cacheEntry(cache, path);
   const stamp = Buffer.from(`${stampOf(path)}\n`);
   const stored = entry.read();
   const cachedData = stored?.subarray(0, stamp.length).equals(stamp) ? stored.subarray(stamp.length) : undefined;

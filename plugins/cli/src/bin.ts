@@ -18,7 +18,13 @@ async function main(): Promise<never> {
   const [cwd, env] = [process.cwd(), { ...process.env }];
   const home = resolve(env.PIE_HOME || join(homedir(), ".pie"));
   // The kernel is loaded as plugins are, to have its compiled code kept too.
-  const code: CodeOptions = { cache: join(home, "cache"), shared: {} };
+  // That holds only what the first run ran, so commands, which run other code than tasks do, have their own.
+  const use = /^([a-z]+|-v|-h|--version|--help)$/.test(process.argv[2] ?? "") ? "commands" : "tasks";
+  const code: CodeOptions = {
+    cache: join(home, "cache"),
+    compiled: join(home, "cache", `${use}-${process.version}`),
+    shared: {},
+  };
   const modules = new Map();
   const api = runBundle(join(__dirname, "../kernel/dist/index.cjs"), code, modules) as typeof Api;
   const nodeApi = runBundle(join(__dirname, "../kernel/dist/node.cjs"), code, modules) as typeof NodeApi;

@@ -38,7 +38,7 @@ export class PluginLoader implements Loader {
     ({ version: this.version, distribution: this.distribution, code: this.code, kernel: this.#kernel } = launcher);
     this.project = project;
     this.#flags = flags;
-    this.#shipped = launcher.shipped.map((path) => locate(path, true));
+    this.#shipped = launcher.shipped.map((path) => ({ ...locate(path, true), checked: true }));
     loaders.set(launcher.kernel.plugins, this);
   }
 

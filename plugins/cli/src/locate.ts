@@ -48,6 +48,8 @@ export function pluginsIn(folder: string): Candidate[] {
 
 export async function read(candidate: Candidate, plugins: PluginTable, code: CodeOptions): Promise<PluginSource> {
   const { name, path, manifest = {}, entry, defect } = candidate;
+  if (candidate.checked)
+    return { name, path, manifest, load: async () => (await fromManifest(path, manifest, code)).load() };
   try {
     if (defect) throw new Error(defect);
     if (!entry) return { name, path, ...(await fromManifest(path, manifest, code)) };

@@ -52,6 +52,8 @@ export interface Candidate {
   manifest?: Manifest;
   /** The file to run, if the manifest names no built code. */
   entry?: string;
+  /** Its manifest is known to be sound and to fit this kernel, so start-up need not check it again. */
+  checked?: boolean;
   /** Why it cannot be read. */
   defect?: string;
 }

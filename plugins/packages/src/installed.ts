@@ -27,7 +27,7 @@ export async function installedIn(owner: string, pie: Pie): Promise<Candidate[]>
 
 async function scan(owner: string, pie: Pie): Promise<Omit<Index, "stamp"> & { missing: string[] }> {
   const { Shelf, packageIn } = await import("./shelf.ts");
-  const { locate, found } = await pie.service("loader");
+  const { locate, read, found } = await pie.service("loader");
   const shelf = new Shelf(pie);
   const shipped = new Map(
     found().flatMap((plugin) => (plugin.source === "builtin" ? [[plugin.package?.name, plugin.package?.version]] : [])),
@@ -43,7 +43,9 @@ async function scan(owner: string, pie: Pie): Promise<Omit<Index, "stamp"> & { m
       continue;
     }
     result.folders.push(folder);
-    result.plugins.push(locate(packageIn(folder, name), true));
+    const plugin = locate(packageIn(folder, name), true);
+    const checked = !plugin.entry && (await read(plugin).then(Boolean, () => false));
+    result.plugins.push({ ...plugin, checked });
   }
   return result;
 }

@@ -37,8 +37,8 @@ export function readLockfile(folder: string): LockedPackages {
   }
   try {
     const { packages } = conform(Lockfile, json);
-    for (const name of Object.keys(packages))
-      if (!isPackageName(name)) throw new Error(`"${name}" is no package name.`);
+    const wrong = Object.keys(packages).find((name): boolean => !isPackageName(name));
+    if (wrong !== undefined) throw new Error(`"${wrong}" is no package name.`);
     return packages;
   } catch (error) {
     throw new PieError("invalid_lockfile", `${path}: ${messageOf(error)}`);
