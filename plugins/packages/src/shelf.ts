@@ -29,7 +29,13 @@ export class Shelf {
   }
 
   folderOf(name: string, { version, resolved, integrity, tree }: Locked): string {
-    const fingerprint = hash("sha256", JSON.stringify([name, version, resolved, integrity, tree]), "hex").slice(0, 12);
+    const nodes = Object.entries<Partial<Locked>>(tree ?? {}).map(([path, node]) =>
+      [path, node.version, node.resolved, node.integrity].join(),
+    );
+    const fingerprint = hash("sha256", [name, version, resolved, integrity, ...nodes.sort()].join("\n"), "hex").slice(
+      0,
+      12,
+    );
     return join(this.#root, "code", `${`${name}@${version}`.replace(/[^\w.@-]/g, "+")}-${fingerprint}`);
   }
 
