@@ -88,3 +88,11 @@ test("a slow pipe is waited for", async () => {
   await terminal.exited;
   expect(pie.server.requests[0].body.messages[1].content).toBe("Why?\n\nslow\n");
 });
+
+test("a flag of a plugin that is not in force offers to get it, and the run goes on", async () => {
+  await using pie = await installed({ replies: ["Done."] });
+  await pie.run(["remove", "sessions"]);
+  const terminal = onTerminal(pie, '"$@" --session-id mine Go.');
+  await terminal.type("1. Run: pie extensions enable sessions", "1\r");
+  expect([await terminal.exited, terminal.text()]).toEqual([0, expect.stringContaining("Done.")]);
+});
