@@ -1,19 +1,16 @@
 // Builds each package whose sources changed, or those named: `npm run build -- files shell`.
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { copyFileSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type * as Kernel from "@pie/kernel";
-import { bundle, readPackage } from "./bundle.ts";
+import { bundle } from "../plugins/authoring/src/bundle.ts";
+import { replaceDist, withDraft } from "../plugins/authoring/src/dist.ts";
 import { writeDeclarations } from "./declarations.ts";
-import { writeNotices } from "./notices.ts";
 import { packAll } from "./pack.ts";
+import { packageFolders, packageJsonOf } from "./workspace.ts";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
-const require = createRequire(import.meta.url);
-const license = readFileSync(join(root, "LICENSE"), "utf8");
+const root = resolve(fileURLToPath(import.meta.url), "../..");
+const folders = packageFolders(root);
 const named = process.argv.slice(2);
-const built: string[] = [];
 
 function modified(path: string): number {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -21,36 +18,46 @@ function modified(path: string): number {
   return Math.max(stats.mtimeMs, ...readdirSync(path).map((name) => modified(join(path, name))));
 }
 
-const common = Math.max(modified(join(root, "scripts")), modified(join(root, "package-lock.json")));
+const newest = (folder: string, paths: string[]): number => Math.max(...paths.map((to) => modified(join(folder, to))));
+const tooling = newest(root, ["scripts", "plugins/authoring/src", "package-lock.json", "LICENSE"]);
+const markOf = (folder: string): string => join(folder, "dist/NOTICES.md");
 
-async function buildPackage(folder: string, entries: Record<string, string>, alsoFrom: string[] = []): Promise<void> {
-  const sources = ["package.json", ...Object.values(entries).map(dirname), ...alsoFrom].map((path) =>
-    modified(join(folder, path)),
-  );
-  const stale = Math.max(common, ...sources) > modified(join(folder, "dist/NOTICES.md"));
-  if (named.length > 0 ? !named.includes(folder === root ? "pie" : basename(folder)) : !stale) return;
-  const bundled = await bundle(folder, entries);
-  if (folder !== root && readPackage(folder).pie) writeManifest(folder);
-  writeNotices(folder, bundled, license);
-  if (folder !== root) built.push(folder);
+function isDue(folder: string, name: string, sources: string[]): boolean {
+  if (named.length > 0) return named.includes(name);
+  return Math.max(tooling, newest(folder, sources)) > modified(markOf(folder));
 }
 
-function writeManifest(folder: string): void {
-  const { describe }: typeof Kernel = require("@pie/kernel");
-  const json = readPackage(folder);
-  const main = "./dist/index.cjs";
-  const pie = {
-    kernel: json.peerDependencies?.["@pie/kernel"],
-    main,
-    skills: Object(json.pie).skills,
-    ...describe(require(join(folder, main)).default),
-  };
-  writeFileSync(join(folder, "package.json"), `${JSON.stringify({ ...json, pie }, null, 2)}\n`);
+/** For what has no manifest: the kernel, testkit and the `pie` program. */
+async function buildLibrary(folder: string, entries: Record<string, string>, keep?: string[]): Promise<void> {
+  const rolldown = await import("rolldown");
+  await withDraft(folder, async (out) => {
+    await bundle(rolldown, { folder, json: packageJsonOf(folder), entries, out });
+    replaceDist(folder, out, keep);
+  });
 }
 
-await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/node/index.ts" });
-const plugins = readdirSync(join(root, "plugins")).map((name) => join(root, "plugins", name));
-for (const folder of plugins) await buildPackage(folder, { index: "src/index.ts" });
-await buildPackage(root, { pie: "plugins/cli/src/bin.ts" }, ["kernel/src/node"]);
-if (built.length > 0) writeDeclarations(root, built);
-await packAll(root, [join(root, "kernel"), ...plugins], built);
+/** What `pie plugin build` does. It imports the kernel, so it can load only once that is built. */
+async function buildPlugin(folder: string): Promise<void> {
+  const { build } = await import("../plugins/authoring/src/build.ts");
+  const { readPackage } = await import("../plugins/authoring/src/package.ts");
+  await build(readPackage(folder), { cache: join(root, "node_modules/.cache/pie"), shared: {} });
+}
+
+const due = folders.filter((folder) => {
+  const sources = readdirSync(folder).filter((name) => !/^(dist|node_modules|test)$/.test(name));
+  return isDue(folder, basename(folder), sources);
+});
+for (const folder of due) {
+  // npm packs a licence only from the package's own folder.
+  copyFileSync(join(root, "LICENSE"), join(folder, "LICENSE"));
+  if (folder === folders[0]) await buildLibrary(folder, { index: "src/index.ts", node: "src/node/index.ts" });
+  else if (packageJsonOf(folder).pie) await buildPlugin(folder);
+  else await buildLibrary(folder, { index: "src/index.ts" });
+  // Until its types and tarball are written too, it stays due.
+  utimesSync(markOf(folder), 0, 0);
+}
+if (isDue(root, "pie", ["package.json", "plugins/cli/src", "kernel/src/node"]))
+  await buildLibrary(root, { pie: "plugins/cli/src/bin.ts" }, ["packages"]);
+if (due.length > 0) writeDeclarations(root, due);
+await packAll(root, folders, due);
+for (const folder of due) utimesSync(markOf(folder), new Date(), new Date());

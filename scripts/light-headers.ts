@@ -1,6 +1,6 @@
 /**
- * As much of `Headers` as the vendors' SDKs use to build a request. The build puts it in place of the global, whose
- * first use loads all of Node's `fetch`: 25 ms and 6 MB.
+ * As much of `Headers` as the vendors' SDKs use to build a request. `bundle.inject` puts it in place of the global,
+ * whose first use loads all of Node's `fetch`: 25 ms and 6 MB.
  */
 export class Headers extends Map<string, string> {
   append(name: string, value: string): void {
