@@ -35,7 +35,7 @@ function optionsFor({ folder, json, entries, out }: Job): RolldownModule.BuildOp
   const located = (module: string): string => (module.startsWith(".") ? resolve(folder, module) : module);
   return {
     cwd: folder,
-    input: entries,
+    input: { ...json.bundle?.entries, ...entries },
     platform: "node",
     external: (id) => !inline.includes(id) && outside.some((name) => id === name || id.startsWith(`${name}/`)),
     treeshake: { moduleSideEffects: !pure },
@@ -67,14 +67,21 @@ function optionsFor({ folder, json, entries, out }: Job): RolldownModule.BuildOp
 /** One line for each of rolldown's errors, as `file:line:column: cause`. */
 function explain(failure: unknown, folder: string): string {
   const { errors = [failure as RolldownModule.RolldownError] } = failure as { errors?: RolldownModule.RolldownError[] };
-  const lines = errors.map(({ code, exporter, id, loc, message }) => {
-    const [first = ""] = stripVTControlCharacters(message).trim().split("\n");
-    const cause =
-      code === "UNRESOLVED_IMPORT" && exporter ? `Cannot find "${exporter}".` : first.replace(/^\[\w+\] /, "");
+  const lines = errors.map((error) => {
+    const { id, loc } = error;
     const file = loc?.file ?? id;
-    return file && loc ? `${relative(folder, resolve(folder, file))}:${loc.line}:${loc.column + 1}: ${cause}` : cause;
+    const place = file && loc ? `${relative(folder, resolve(folder, file))}:${loc.line}:${loc.column + 1}: ` : "";
+    return place + causeOf(error);
   });
   return lines.join("\n");
+}
+
+function causeOf({ code, exporter, message }: RolldownModule.RolldownError): string {
+  if (code === "UNRESOLVED_IMPORT" && exporter) return `Cannot find "${exporter}".`;
+  // rolldown's advice is another format, which is not the author's to choose.
+  if (/top-level await/i.test(message)) return "Top-level await cannot be bundled. Move it into the plugin's setup.";
+  const [first = ""] = stripVTControlCharacters(message).trim().split("\n");
+  return first.replace(/^\[\w+\] /, "");
 }
 
 /** Gives the paths of what it copied. */

@@ -8,6 +8,8 @@ const table = Type.Optional(Type.Record(Type.String(), Type.String()));
 
 /** A module is a path from the package if it starts with a dot, and otherwise a package's name. */
 const BundleOptions = Type.Object({
+  /** More bundles for `dist`, such as a program that runs by itself: the source of each, by name. */
+  entries: table,
   /** Modules that are left out, though they are no dependency. */
   external: names,
   /** Dependencies that are bundled all the same, and installed only for their types. */
