@@ -105,5 +105,5 @@ export const template = (name: string, versions: Dependencies): Record<string, s
   "test/index.test.ts": TEST,
   "tsconfig.json": `${JSON.stringify(TSCONFIG, null, 2)}\n`,
   "README.md": readme(name),
-  ".gitignore": "node_modules/\ndist/\n/*.tgz\n",
+  ".gitignore": "node_modules/\ndist/\n.dist-*/\n/*.tgz\n",
 });
