@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type {} from "@pie/cli";
 import { type CommandResult, definePlugin, type Manifest, type Pie, PieError } from "@pie/kernel";
+import type {} from "@pie/packages";
 import { build } from "./build.ts";
 import { check } from "./check.ts";
 import { type Package, readPackage } from "./package.ts";
@@ -80,7 +81,10 @@ async function checkCommand(pack: Package, pie: Pie): Promise<CommandResult> {
     const message = `${name} has ${errors} ${errors === 1 ? "error" : "errors"}.`;
     throw new PieError("check_failed", [message, ...lines].join("\n"), details);
   }
-  return { data: { name, findings }, view: { type: "text", text: [...lines, `${name} has no errors.`].join("\n") } };
+  const price = await (await pie.optional("prices"))?.measure(await loader.read(loader.locate(pack.folder, true)));
+  lines.push(`${name} has no errors.`);
+  if (price) lines.push(`Its price: ${price.tokens} tokens in each request, and ${price.ms} ms when it is first used.`);
+  return { data: { name, findings, price }, view: { type: "text", text: lines.join("\n") } };
 }
 
 async function vendorCommand(names: string[], pie: Pie): Promise<CommandResult> {

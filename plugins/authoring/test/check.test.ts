@@ -27,6 +27,17 @@ test("a bundle or manifest is stale until it is built again", async () => {
   expect(await pie.plugin("check")).toMatchObject({ code: 0 });
 });
 
+test("the price grows with what the model is sent", async () => {
+  await using pie = await author({ "src/index.ts": greeter() });
+  await pie.plugin("build");
+  const { price } = (await pie.plugin("check")).data;
+  expect(price).toEqual({ tokens: expect.any(Number), ms: expect.any(Number) });
+  pie.write({ "src/index.ts": greeter().replace("effects: []", "effects: [], direct: true") });
+  await pie.plugin("build");
+  const [, tokens] = /Its price: (\d+) tokens/.exec((await pie.run(["plugin", "check"])).stdout);
+  expect(Number(tokens)).toBeGreaterThan(price.tokens);
+});
+
 test.each([
   [{ pie: { skills: ["./absent"] } }, ["bad_path"]],
   [{ pie: { skills: ["./link"] } }, ["bad_path"]],
