@@ -40,7 +40,8 @@ async function buildLibrary(folder: string, entries: Record<string, string>, kee
 async function buildPlugin(folder: string): Promise<void> {
   const { build } = await import("../plugins/authoring/src/build.ts");
   const { readPackage } = await import("../plugins/authoring/src/package.ts");
-  await build(readPackage(folder), { cache: join(root, "node_modules/.cache/pie"), shared: {} });
+  const cache = join(root, "node_modules/.cache/pie");
+  await build(readPackage(folder), { cache, compiled: cache, shared: {} });
 }
 
 const due = folders.filter((folder) => {

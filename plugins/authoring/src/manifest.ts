@@ -46,7 +46,7 @@ export async function manifestOfDraft(
 ): Promise<Manifest> {
   try {
     // A draft's compiled code is not worth keeping.
-    return whole(pack, describe(await importPlugin(join(draft, "index.cjs"), { ...code, cache: devNull })));
+    return whole(pack, describe(await importPlugin(join(draft, "index.cjs"), { ...code, compiled: devNull })));
   } catch (cause) {
     // The source most likely fails in the same way, and can name the line.
     await manifestOfSource(pack, entry, code);
