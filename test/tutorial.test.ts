@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { call, installed } from "@pie/testkit";
@@ -21,8 +21,6 @@ const TASKS = {
 test("the tutorial's files and commands do what the page shows", { timeout: 600_000 }, async () => {
   await using registry = await verdaccio();
   await using pie = await installed();
-  pie.write({ "~/bin/pie": `#!/bin/sh\nexec '${pie.command.join("' '")}' "$@"\n` });
-  chmodSync(pie.path("~/bin/pie"), 0o755);
   const sh = shellOf(pie, registry);
   let cwd = ".";
 

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { chmodSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -12,6 +13,10 @@ const cache = process.env.npm_config_cache ?? join(homedir(), ".npm");
  */
 export function shellOf(place, registry) {
   place.write({ "~/.npmrc": `${registry.npmrc}@pie:registry=${registry.url}\n` });
+  if (place.command) {
+    place.write({ "~/bin/pie": `#!/bin/sh\nexec '${place.command.join("' '")}' "$@"\n` });
+    chmodSync(place.path("~/bin/pie"), 0o755);
+  }
   const own = { ...Object.fromEntries(outsideNpm), ...place.env, NO_COLOR: "1", npm_config_update_notifier: "false" };
   own.PATH = `${place.path("~/bin")}:${own.PATH}`;
   const installing = {

@@ -6,9 +6,8 @@ import { stateOf } from "./state.ts";
 import { watch } from "./watch.ts";
 
 export const job = tool({
-  description:
-    "Read, wait for, stop or list background jobs. " +
-    "read gives the output since the last read; wait does so once the job has ended or the timeout has passed.",
+  description: "Read, wait for, stop or list background jobs.",
+  guide: "read gives the output since the last read; wait does so once the job has ended or the timeout has passed.",
   input: Type.Object({
     action: Type.Unsafe<"read" | "wait" | "stop" | "list">({ type: "string", enum: ["read", "wait", "stop", "list"] }),
     id: Type.Optional(Type.Integer()),

@@ -59,12 +59,17 @@ export async function search(words: string[], { offline }: { offline?: boolean }
 async function searchNpm(words: string[], pie: Pie): Promise<NpmHit[]> {
   const { default: registry } = await import("npm-registry-fetch");
   const options = await (await import("../fetch/npm-options.ts")).npmOptions(pie);
-  const query = { text: [`keywords:${KEYWORD}`, ...words].join(" "), size: "250" };
-  const { objects } = await registry.json("/-/v1/search", {
-    ...options,
-    query,
-    timeout: 10_000,
-    retry: { retries: 0 },
-  });
-  return objects as NpmHit[];
+  const ask = async (terms: string[]): Promise<NpmHit[]> => {
+    const query = { text: terms.join(" "), size: "250" };
+    const { objects } = await registry.json("/-/v1/search", {
+      ...options,
+      query,
+      timeout: 10_000,
+      retry: { retries: 0 },
+    });
+    return objects as NpmHit[];
+  };
+  const hits = await ask([`keywords:${KEYWORD}`, ...words]);
+  // Private registries such as Verdaccio know no qualifiers, and match only names.
+  return hits.length > 0 ? hits : ask([words[0] ?? "pie"]);
 }
