@@ -47,7 +47,7 @@ test("the shipped skill costs under 170 bytes and no YAML parser, and leads the 
   expect(await pie.run(["Write me a plugin."])).toEqual({ code: 0, stdout: "Done.\n", stderr: "" });
   const [, page] = /`(.*skills\.md)`/.exec(pie.server.requests[1].body.messages.at(-1).content);
   expect(existsSync(page)).toBe(true);
-  const compiled = readdirSync(pie.path(`~/.pie/cache/${process.version}`)).filter((name) =>
+  const compiled = readdirSync(pie.path(`~/.pie/cache/tasks-${process.version}`)).filter((name) =>
     name.includes("plugins_skills"),
   );
   expect(compiled.join()).toContain("index");

@@ -5,7 +5,7 @@ import { explain } from "../fetch/failure.ts";
 import { identityOf } from "../toggles.ts";
 
 type Hit = Pick<Entry, "name" | "version" | "description"> & Partial<Entry>;
-type NpmHit = { package: Hit & { keywords?: string[] } };
+type NpmHit = { package: Partial<Hit> & { name: string; keywords?: string[]; "dist-tags"?: { latest?: string } } };
 
 const KEYWORD = "pie-plugin";
 
@@ -19,12 +19,12 @@ export async function search(words: string[], { offline }: { offline?: boolean }
   );
   const help = ["`pie info NAME` shows what one adds; `pie install npm:NAME` installs it."];
   try {
-    for (const {
-      package: { name, version, description = "", keywords = [] },
-    } of offline ? [] : await searchNpm(words, pie)) {
+    for (const { package: listed } of offline ? [] : await searchNpm(words, pie)) {
+      const { name, keywords } = listed;
+      const [version, description] = [listed.version ?? listed["dist-tags"]?.latest ?? "", listed.description ?? ""];
       // Whatever npm lists under @pie is a stranger's.
       const fresh = !isOurScope(name) && !catalogue.some((entry) => entry.name === name);
-      if (fresh && keywords.includes(KEYWORD) && matches(name, description, keywords))
+      if (fresh && keywords?.includes(KEYWORD) && matches(name, description, keywords))
         hits.push({ name, version, description });
     }
   } catch (error) {
