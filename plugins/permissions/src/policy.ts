@@ -1,4 +1,4 @@
-import type { Conversation, Host } from "@pie/kernel";
+import type { Call, Context, Conversation, Host } from "@pie/kernel";
 
 /** What the operating system should let a command do. Paths are real and absolute, and need not exist. */
 export interface Confinement {
@@ -23,6 +23,18 @@ export interface Policy {
   confinement: (conversation?: Conversation) => Promise<Confinement | undefined>;
   /** Asks about a new host once, and keeps the answer. */
   mayReach: (host: string, port: number, asker: Asker) => Promise<boolean>;
+  /** The same, but gives nothing for yes, and for no the reason, with the `--allow` rule that would grant it. */
+  refusalOf: (host: string, port: number, asker: Asker) => Promise<string | undefined>;
+  /** Puts every conversation of this process under a mode, also under --yolo. Returns what takes it away. */
+  restrict: (restriction: Restriction) => () => void;
+}
+
+/** A mode such as planning. */
+export interface Restriction {
+  /** While this holds, commands get no writable place. */
+  active: () => boolean;
+  /** Says why the mode forbids a call, before any rule is consulted. */
+  refuse: (call: Readonly<Call>, context: Context) => Promise<string | undefined>;
 }
 
 /** Offered by @pie/sandbox. Without it, or while it is not active, permissions stand in. */

@@ -1,0 +1,53 @@
+import type { Pie } from "@pie/kernel";
+import type { Site } from "../places/site.ts";
+import type { Asker } from "../policy.ts";
+import { resolveObjections } from "../questions.ts";
+import type { Rulebook } from "../rulebook.ts";
+import { byRule, decisive, fitsWildcard, type Objection, type Rule } from "../rules.ts";
+import { type Address, isLoopback, labelOf, parseAddress } from "./address.ts";
+import { ReportedHosts } from "./reported.ts";
+
+/** Which hosts may be reached, by a tool or through the sandbox's proxy. */
+export class Hosts {
+  readonly reported: ReportedHosts;
+  readonly #book: Rulebook;
+  readonly #asking = new Map<string, Promise<string | undefined>>();
+
+  constructor(pie: Pie, site: Site, book: Rulebook) {
+    this.reported = new ReportedHosts(pie, site);
+    this.#book = book;
+  }
+
+  /** To a confined command, this machine's ports are as foreign as any host. */
+  async judge(address: Address, rules: readonly Rule[], confined: boolean): Promise<Objection | undefined> {
+    const { network, ports } = this.#book.settings;
+    const local = isLoopback(address.host);
+    const label = labelOf(address);
+    const [subject, grant] = [`reach ${label}`, `net(${label})`];
+    const rule = decisive(rules.filter(({ kind, pattern }) => kind === "net" && fits(pattern, address)));
+    if (rule?.action === "deny") return byRule(rule, subject, grant);
+    if (local && (!confined || ports.includes(address.port ?? 0))) return undefined;
+    if (network === "closed") return { action: "deny", subject, reason: "the settings close the network" };
+    if (rule) return rule.action === "ask" ? byRule(rule, subject, grant) : undefined;
+    if (network === "open" || (await this.reported.has(address))) return undefined;
+    const reason = local ? "it is a port of this machine" : "it is no git host or registry of yours";
+    return { action: "ask", subject, reason, grant };
+  }
+
+  /** Gives nothing if the host may be reached, or else why not. Those who want it at the same time share a question. */
+  reach(address: Address, asker: Asker, confined: boolean): Promise<string | undefined> {
+    const key = `${confined} ${asker.conversation?.log.id} ${labelOf(address)}`;
+    const decide = async (): Promise<string | undefined> => {
+      const objection = await this.judge(address, this.#book.rules(asker.conversation), confined);
+      return objection && resolveObjections({ objections: [objection], lasting: true }, this.#book, asker);
+    };
+    const decided = this.#asking.get(key) ?? decide().finally(() => this.#asking.delete(key));
+    this.#asking.set(key, decided);
+    return decided;
+  }
+}
+
+function fits(pattern: string | undefined, { host, port }: Address): boolean {
+  const wanted = parseAddress(pattern ?? "*");
+  return !!wanted && fitsWildcard(wanted.host, host) && (wanted.port === undefined || wanted.port === port);
+}
