@@ -30,7 +30,8 @@ async function refusalOf(call: Readonly<Call>, context: Context): Promise<string
   for (const { kind, target } of outside ? effects.filter((effect) => !isEscape(effect)) : effects) {
     if (kind === "exec") {
       const { judgeCommand } = await import("./commands/judge.ts");
-      objections.push(...(await judgeCommand(target, { ...inForce, rules, outside, pie: context })));
+      const runs = outside ? "outside" : (await isSandboxed(context)) ? "confined" : "unconfined";
+      objections.push(...(await judgeCommand(target, { ...inForce, rules, runs })));
     } else if (target === undefined) objections.push(...judgeUntargeted(kind, inForce, rules));
     else if (kind !== "net") objections.push(...(await judgePath(kind, target, inForce, rules)));
   }
@@ -38,6 +39,9 @@ async function refusalOf(call: Readonly<Call>, context: Context): Promise<string
   if (objections.length > 0 || outside) inForce.places.forget();
   return refusal ?? reachAll(effects, inForce, context);
 }
+
+const isSandboxed = async ({ optional }: Context): Promise<boolean> =>
+  (await (await optional("sandbox"))?.status())?.active ?? false;
 
 /** A tool that does not say what it touches is the user's own code, held only to the rules for a whole kind. */
 function judgeUntargeted(kind: Effect["kind"], { book }: InForce, rules: readonly Rule[]): Objection[] {

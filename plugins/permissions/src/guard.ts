@@ -12,6 +12,8 @@ export type InForce = { site: Site; book: Rulebook; places: Places; hosts: Hosts
 /** The plugin's state, which the gate, the service and the command share. */
 export class Guard {
   yolo: boolean;
+  /** The user has been told of --yolo. */
+  announced = false;
   readonly restrictions = new Set<Restriction>();
   readonly #pie: Pie;
   #site?: Promise<Site>;

@@ -5,6 +5,8 @@ import { isWithin, realIfPresent } from "./places/paths.ts";
 import type { Site } from "./places/site.ts";
 
 const TIMEOUT_MS = 10_000;
+/** Some of these programs would first download another version of themselves. */
+const OFFLINE = { COREPACK_ENABLE_NETWORK: "0", GOTOOLCHAIN: "local" };
 
 /**
  * What one of the user's programs prints, or nothing if it is missing or fails. It runs outside the sandbox, so the
@@ -23,7 +25,7 @@ export function query(site: Site, name: string, args: string[]): Promise<string>
     ? /^(npm_|PYTHON|NODE_OPTIONS|NODE_PATH)/
     : /^(PYTHON|NODE_OPTIONS|NODE_PATH)/;
   const inherited = Object.entries(site.env).filter(([key]) => !fromProject.test(key));
-  const env = { ...Object.fromEntries(inherited), PATH: folders.join(delimiter) };
+  const env = { ...Object.fromEntries(inherited), PATH: folders.join(delimiter), ...OFFLINE };
   return new Promise((resolve) => {
     const options = { cwd: parse(site.top).root, env, timeout: TIMEOUT_MS, windowsHide: true };
     execFile(program, args, options, (error, stdout) => resolve(error ? "" : stdout)).stdin?.end();

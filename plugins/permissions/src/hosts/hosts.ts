@@ -5,16 +5,17 @@ import { resolveObjections } from "../questions.ts";
 import type { Rulebook } from "../rulebook.ts";
 import { byRule, decisive, fitsWildcard, type Objection, type Rule } from "../rules.ts";
 import { type Address, isLoopback, labelOf, parseAddress } from "./address.ts";
-import { ReportedHosts } from "./reported.ts";
+import type { ReportedHosts } from "./reported.ts";
 
 /** Which hosts may be reached, by a tool or through the sandbox's proxy. */
 export class Hosts {
-  readonly reported: ReportedHosts;
+  readonly reported: () => Promise<ReportedHosts>;
   readonly #book: Rulebook;
   readonly #asking = new Map<string, Promise<string | undefined>>();
 
   constructor(pie: Pie, site: Site, book: Rulebook) {
-    this.reported = new ReportedHosts(pie, site);
+    let reported: Promise<ReportedHosts> | undefined;
+    this.reported = () => (reported ??= import("./reported.ts").then((code) => new code.ReportedHosts(pie, site)));
     this.#book = book;
   }
 
@@ -29,7 +30,7 @@ export class Hosts {
     if (local && (!confined || ports.includes(address.port ?? 0))) return undefined;
     if (network === "closed") return { action: "deny", subject, reason: "the settings close the network" };
     if (rule) return rule.action === "ask" ? byRule(rule, subject, grant) : undefined;
-    if (network === "open" || (await this.reported.has(address))) return undefined;
+    if (network === "open" || (await (await this.reported()).has(address))) return undefined;
     const reason = local ? "it is a port of this machine" : "it is no git host or registry of yours";
     return { action: "ask", subject, reason, grant };
   }
