@@ -49,7 +49,7 @@ function writeManifest(folder: string): void {
 
 await buildPackage(join(root, "kernel"), { index: "src/index.ts", node: "src/node/index.ts" });
 const plugins = readdirSync(join(root, "plugins")).map((name) => join(root, "plugins", name));
-for (const folder of plugins) await buildPackage(folder, { index: "src/index.ts" });
+for (const folder of plugins) await buildPackage(folder, { index: "src/index.ts", ...readPackage(folder).bundle?.entries });
 await buildPackage(root, { pie: "plugins/cli/src/bin.ts" }, ["kernel/src/node"]);
 if (built.length > 0) writeDeclarations(root, built);
 await packAll(root, [join(root, "kernel"), ...plugins], built);

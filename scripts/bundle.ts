@@ -16,6 +16,8 @@ export interface PackageJson {
   dependencies?: Record<string, string>;
   peerDependencies?: Record<string, string>;
   bundle?: {
+    /** More files for `dist`, by name, such as a program that runs in a process of its own. */
+    entries?: Record<string, string>;
     /** Modules that are required but never run. */
     external?: string[];
     /** Dependencies that are installed only for their types. */

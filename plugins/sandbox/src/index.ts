@@ -1,3 +1,54 @@
-import { definePlugin } from "@pie/kernel";
+import { definePlugin, isObject, type Pie, Type, tool } from "@pie/kernel";
+import type {} from "@pie/permissions";
+import type {} from "@pie/shell";
+import type { Confiner } from "./confiner.ts";
 
-export default definePlugin({});
+const confinerOf = async (pie: Pie): Promise<Confiner> => (await import("./confiner.ts")).confinerOf(pie);
+
+export default definePlugin({
+  // Without a policy nothing would ask about run_outside, so then none of this loads and no command runs.
+  needs: { policy: "@pie/permissions", shell: "@pie/shell" },
+  services: { sandbox: confinerOf },
+  wraps: {
+    async exec(inner, pie) {
+      const confiner = await confinerOf(pie);
+      return { ...inner, spawn: (spec) => confiner.spawn(spec, inner) };
+    },
+  },
+  tools: {
+    run_outside: tool({
+      description: "Ask the user to run a command outside the sandbox.",
+      guide: "Only for what the sandbox stops, such as git push, a private registry or a change to git's config.",
+      input: Type.Object({ command: Type.String() }),
+      effects: ["exec", "write"],
+      // To a gate, a command that may write anywhere is one that runs outside.
+      effectsOf: ({ command }) => [
+        { kind: "exec", target: command },
+        { kind: "write", target: "/" },
+      ],
+      run: async ({ command }, context) => (await context.service("shell")).run({ command, unconfined: true }, context),
+    }),
+  },
+  hooks: {
+    /** File tools run outside, where /tmp is another folder than the one that commands see. */
+    async call(call, context) {
+      const { args } = call;
+      if (!isObject(args) || typeof args.path !== "string" || !args.path.startsWith("/tmp/")) return undefined;
+      const effects = context.plugins.offered("tools").get(call.name)?.declared.effects;
+      if (args.path.startsWith(`${context.root}/`) || !effects?.some((kind) => kind === "read" || kind === "write")) {
+        return undefined;
+      }
+      const confiner = (await context.service("sandbox")) as Confiner;
+      return { ...call, args: { ...args, path: await confiner.pathOutside(args.path, context.conversation) } };
+    },
+  },
+  checks: {
+    sandbox: {
+      description: "Commands can be confined",
+      async run(pie) {
+        const status = await (await pie.service("sandbox")).status();
+        return status.active ? status.kind : { warning: `No sandbox: ${status.reason}.`, hint: status.remedy };
+      },
+    },
+  },
+});

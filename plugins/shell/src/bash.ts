@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { PieError, type ToolContext, type ToolResult, Type, tool } from "@pie/kernel";
 import { Command } from "./command.ts";
-import { PrivateFolder } from "./private-folder.ts";
+import { privateSubfolder } from "./private-folder.ts";
 import { hasFailed, report, statusOf } from "./report.ts";
 import { Seconds, Settings } from "./settings.ts";
 import { inShell } from "./shells.ts";
@@ -17,29 +17,34 @@ export const bash = tool({
   direct: true,
   effects: ["exec"],
   effectsOf: ({ command }) => [{ kind: "exec", target: command }],
-
-  async run({ command: text, timeout, background }, context) {
-    const { backgroundAfterSeconds } = context.settings(Settings);
-    const cwd = startingFolder(context);
-    const exec = await context.service("exec");
-    const credentials = await context.optional("credentials");
-    context.signal.throwIfAborted();
-    const child = await exec.spawn({ ...inShell(context, text), cwd, mergeOutput: true });
-    const command = new Command(text, child, stateOf(context).spills, timeout);
-    if (!background) {
-      const waiting = command.attend(context.signal, timeout ? undefined : backgroundAfterSeconds);
-      await command.output.showDuring(waiting, (delta) => context.update(credentials?.redact(delta) ?? delta));
-    }
-    return conclude(command, context, cwd === context.cwd ? [] : [`${context.cwd} is gone, so this ran in ${cwd}`]);
-  },
+  // Named one by one, so that the model cannot add `unconfined`.
+  run: ({ command, timeout, background }, context) => runCommand({ command, timeout, background }, context),
 });
+
+export type CommandOptions = { command: string; timeout?: number; background?: boolean; unconfined?: boolean };
+
+export async function runCommand(options: CommandOptions, context: ToolContext): Promise<ToolResult> {
+  const { command: text, timeout, background, unconfined } = options;
+  const { backgroundAfterSeconds } = context.settings(Settings);
+  const cwd = startingFolder(context);
+  const exec = await context.service("exec");
+  const credentials = await context.optional("credentials");
+  context.signal.throwIfAborted();
+  const child = await exec.spawn({ ...inShell(context, text), cwd, mergeOutput: true, asker: context, unconfined });
+  const command = new Command(text, child, stateOf(context).spills, timeout);
+  if (!background) {
+    const waiting = command.attend(context.signal, timeout ? undefined : backgroundAfterSeconds);
+    await command.output.showDuring(waiting, (delta) => context.update(credentials?.redact(delta) ?? delta));
+  }
+  return conclude(command, context, cwd === context.cwd ? [] : [`${context.cwd} is gone, so this ran in ${cwd}`]);
+}
 
 /** A command is written for the working folder, so none runs elsewhere until the model has been told. */
 function startingFolder(context: ToolContext): string {
   if (existsSync(context.cwd)) return context.cwd;
   const state = stateOf(context);
-  if (state.standIn) return state.standIn.path();
-  state.standIn = new PrivateFolder(context);
+  if (state.knowsFolderIsGone) return privateSubfolder(context, "stand-in");
+  state.knowsFolderIsGone = true;
   throw new PieError("no_folder", `Not run: the working directory ${context.cwd} no longer exists.`, {
     hint: "Until it does, commands start in an empty temporary folder. Use absolute paths.",
   });

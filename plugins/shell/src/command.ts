@@ -55,6 +55,11 @@ export class Command {
     return waitFor(this.#finished, signal, seconds);
   }
 
+  /** What a sandbox has to say about this output. */
+  explain(output: string, failed: boolean): string | undefined {
+    return this.#child.explain?.({ command: this.text, output, failed });
+  }
+
   stop(reason: "timeout" | "request"): Promise<void> {
     if (this.running) this.stoppedFor ??= reason;
     return (this.#stopping ??= this.#stop());

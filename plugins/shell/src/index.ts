@@ -1,23 +1,26 @@
 import { definePlugin } from "@pie/kernel";
 import { bash } from "./bash.ts";
-import { createExec } from "./exec/supervisor.ts";
 import type { Exec } from "./exec/types.ts";
 import { job } from "./job.ts";
+import { createExec, createShell, type Shell } from "./services.ts";
 import { Settings } from "./settings.ts";
 import { shellName } from "./shells.ts";
 
-export type { Child, Exec, Exit, ProcessSpec } from "./exec/types.ts";
+export type { Supervisor } from "./exec/supervisor.ts";
+export type { Child, Exec, Exit, FullSpec, Outcome, ProcessSpec } from "./exec/types.ts";
 export type { CommandDetails } from "./report.ts";
+export type { Shell } from "./services.ts";
 
 declare module "@pie/kernel" {
   interface Services {
     exec: Exec;
+    shell: Shell;
   }
 }
 
 export default definePlugin({
   settings: Settings,
-  services: { exec: createExec },
+  services: { exec: createExec, shell: createShell },
   tools: { bash, job },
   hooks: {
     request: {

@@ -34,8 +34,11 @@ export const hasFailed = ({ exit, stoppedFor }: Command): boolean =>
 export function report(command: Command, notes: string[], job?: number): ToolResult {
   const { text, ...size } = command.output.take();
   const isError = hasFailed(command);
-  const hints = isError && WANTED_TERMINAL.test(text) ? [NO_TERMINAL] : [];
-  const footer = [...notes, ...hints].map((note) => `[${note}]`).join("\n");
+  const hints = [isError && WANTED_TERMINAL.test(text) && NO_TERMINAL, command.explain(text, isError)];
+  const footer = [...notes, ...hints]
+    .filter(Boolean)
+    .map((note) => `[${note}]`)
+    .join("\n");
   const gap = text && footer && !text.endsWith("\n") ? "\n" : "";
   const details: CommandDetails = {
     exitCode: command.exit?.code ?? null,

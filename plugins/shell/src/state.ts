@@ -1,15 +1,14 @@
 import type { Context, Conversation } from "@pie/kernel";
 import type { Command } from "./command.ts";
 import { SpillFolder } from "./output/spill.ts";
-import type { PrivateFolder } from "./private-folder.ts";
 
 /** What the plugin holds for one conversation. None of it outlives pie, so none of it is in the log. */
 export interface ShellState {
   /** By id, from 1. */
   jobs: Map<number, Command>;
   spills: SpillFolder;
-  /** Where commands start while the working folder is missing. */
-  standIn?: PrivateFolder;
+  /** The model has been told that the working folder is missing. */
+  knowsFolderIsGone?: boolean;
 }
 
 const states = new WeakMap<Conversation, ShellState>();

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import shell from "../src/index.ts";
-import { isAlive, pidIn, sleeper, withShell } from "./support.ts";
+import { alongside, isAlive, pidIn, sleeper, withShell } from "./support.ts";
 
 test("a server has its input piped and its outputs apart", async () => {
   await using pie = await withShell();
@@ -23,7 +23,8 @@ test("writing to a child that has closed its input is an error for the writer al
   const exec = await pie.kernel.service("exec");
   const child = await exec.spawn({ program: "sh", args: ["-c", `exec <&-; ${sleeper("pid")}`], pipeInput: true });
   await pidIn(pie, "pid");
-  expect(await new Promise((resolve) => child.stdin.write("x", resolve))).toMatchObject({ code: "EPIPE" });
+  // Through a sandbox, it takes a write to find out.
+  await expect.poll(() => new Promise((resolve) => child.stdin.write("x", resolve))).toMatchObject({ code: "EPIPE" });
 });
 
 test.each([
@@ -35,14 +36,20 @@ test.each([
   await expect((await pie.kernel.service("exec")).spawn(spec)).rejects.toThrow(cause);
 });
 
-test("the bash tool runs through a service that takes the place of exec", async () => {
-  const exec = (context) => {
-    const inner = shell.services.exec(context);
-    return { spawn: (spec) => inner.spawn({ ...spec, program: "env", args: ["IN=box", spec.program, ...spec.args] }) };
-  };
-  await using pie = await withShell({ plugins: { wrapper: { services: { exec } } } });
-  expect((await pie.bash("echo $IN")).text).toBe("box\n");
-});
+// A sandbox starts commands by its own means.
+test.skipIf(alongside.plugins.sandbox)(
+  "the bash tool runs through a service that takes the place of exec",
+  async () => {
+    const exec = (context) => {
+      const inner = shell.services.exec(context);
+      return {
+        spawn: (spec) => inner.spawn({ ...spec, program: "env", args: ["IN=box", spec.program, ...spec.args] }),
+      };
+    };
+    await using pie = await withShell({ plugins: { wrapper: { services: { exec } } } });
+    expect((await pie.bash("echo $IN")).text).toBe("box\n");
+  },
+);
 
 describe("the environment", () => {
   test("is the user's, not what pie has set since", async () => {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { call, installed, TEST_KEY } from "@pie/testkit";
 import { expect, test } from "vitest";
-import { awaitFile, isAlive, pidIn, sleeper } from "./support.ts";
+import { awaitFile, isAlive, pidIn, processesIn, sleeper } from "./support.ts";
 
 const lastSent = (pie) => JSON.stringify(pie.server.requests.at(-1).body.messages.at(-1));
 
@@ -18,7 +18,7 @@ test("the model waits for a job through use_tool, and a job left running ends wi
   });
   expect(await pie.run(["-p", "go"])).toMatchObject({ code: 0, stdout: "done\n" });
   expect(lastSent(pie)).toMatch(/42\\n\[Job 2.*Exit code 0/);
-  expect(isAlive(await pidIn(pie, "pid"))).toBe(false);
+  await expect.poll(() => processesIn(pie.cwd)).toEqual([]);
 });
 
 test.each(["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])(

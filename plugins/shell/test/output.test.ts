@@ -117,7 +117,7 @@ describe("long output", () => {
   });
 
   test("that a killed pie left a day ago is removed", async () => {
-    const [old, recent] = ["../tmp/pie-command-output-old", "../tmp/pie-command-output-recent"];
+    const [old, recent] = ["../tmp/pie-commands-old", "../tmp/pie-commands-recent"];
     await using pie = await withShell({ files: { [`${old}/1.txt`]: "", [`${recent}/1.txt`]: "" } });
     utimesSync(pie.path(old), 0, 0);
     await pie.bash("seq 10000");

@@ -3,13 +3,10 @@ import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
-import { messageOf, PieError } from "@pie/kernel";
 import type { Pipe, Pipes } from "./pipes.ts";
-import type { Child, Exit, ProcessSpec } from "./types.ts";
+import type { Child, Exit, FullSpec } from "./types.ts";
 
 export type Launched = Omit<Child, "finished" | "stop">;
-/** With its folder and its whole environment. */
-type FullSpec = ProcessSpec & { cwd: string };
 
 const WINDOWS = process.platform === "win32";
 
@@ -25,7 +22,7 @@ export async function launch(spec: FullSpec, pipes: Pipes): Promise<Launched> {
     return { pid: child.pid as number, stdin, stdout, stderr, exited };
   } catch (error) {
     if (pipe) closeSync(pipe.read);
-    throw new PieError("not_started", `Could not start ${spec.program}: ${explain(error, spec)}.`);
+    throw new Error(`Could not start ${spec.program}: ${explain(error as Error, spec)}.`);
   } finally {
     if (pipe) closeSync(pipe.write);
   }
@@ -42,12 +39,11 @@ function start(spec: FullSpec, pipe: Pipe | undefined): ChildProcess {
   return spawn("/bin/sh", merged, { ...options, stdio: [input, "pipe", "ignore"] });
 }
 
-function explain(error: unknown, { cwd, args = [] }: FullSpec): string {
-  const { code } = error as NodeJS.ErrnoException;
+function explain({ code, message }: NodeJS.ErrnoException, { cwd, args = [] }: FullSpec): string {
   if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
   if (args.some((arg) => arg.includes("\0"))) return "an argument holds a NUL character";
   if (code === "ENOENT") return "there is no such program";
   if (code === "EACCES") return "permission was denied";
   if (code === "E2BIG" || code === "ENAMETOOLONG") return "the command is too long; put it in a file and run that";
-  return messageOf(error);
+  return message;
 }

@@ -1,45 +1,37 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Pie, PieError } from "@pie/kernel";
-import { tempFolder } from "../private-folder.ts";
-import { childEnvironment } from "./environment.ts";
 import { liveGroups, MARK_VARIABLE } from "./groups.ts";
 import { type Launched, launch } from "./launch.ts";
 import { Pipes } from "./pipes.ts";
 import { terminate } from "./terminate.ts";
-import type { Child, Exec, ProcessSpec } from "./types.ts";
+import type { Child, FullSpec } from "./types.ts";
 import { Watchdog } from "./watchdog.ts";
 
-export function createExec(pie: Pie): Exec {
-  const supervisor = new Supervisor(pie);
-  pie.onUnload(() => supervisor.close());
-  return { spawn: (spec) => supervisor.spawn(spec) };
-}
-
-class Supervisor {
-  readonly #pie: Pie;
+/** Starts children and sees them end. It needs only Node, so that a sandbox can run one inside. */
+export class Supervisor {
   readonly #pipes: Pipes;
   /** Each child's mark starts with this one. */
   readonly #mark = `${process.pid}.${Math.random().toString(36).slice(2)}.`;
-  readonly #watchdog = new Watchdog(this.#mark);
+  readonly #watchdog?: Watchdog;
   /** The children whose group still has members. A group's id is its first member's pid. */
   readonly #children = new Set<Launched>();
   readonly #streams = new Set<Readable | Writable>();
   #count = 0;
   #closed = false;
 
-  constructor(pie: Pie) {
-    this.#pie = pie;
-    this.#pipes = new Pipes(tempFolder(pie));
+  /** No watchdog is needed where the system ends the children with this process. */
+  constructor({ temp, watchdog }: { temp: string; watchdog: boolean }) {
+    this.#pipes = new Pipes(temp);
+    if (watchdog) this.#watchdog = new Watchdog(this.#mark);
   }
 
-  async spawn(spec: ProcessSpec): Promise<Child> {
+  async spawn(spec: FullSpec): Promise<Child> {
     const mark = `${this.#mark}${++this.#count}.`;
-    const env = { ...(await childEnvironment(this.#pie)), ...spec.env, [MARK_VARIABLE]: mark };
-    if (this.#closed) throw new PieError("not_started", `Could not start ${spec.program}: pie is shutting down.`);
+    const env = { ...spec.env, [MARK_VARIABLE]: mark };
+    if (this.#closed) throw new Error(`Could not start ${spec.program}: pie is shutting down.`);
     // The watchdog comes first, so that no child is ever without one.
     if (this.#children.size === 0) this.#tellWatchdog();
-    const child = await launch({ ...spec, cwd: spec.cwd ?? this.#pie.cwd, env }, this.#pipes);
+    const child = await launch({ ...spec, env }, this.#pipes);
     for (const stream of [child.stdin, child.stdout, child.stderr]) if (stream) this.#hold(stream);
     const stop = (): Promise<void> => terminate(() => (this.#children.has(child) ? [child.pid] : []), mark);
     return { ...child, finished: this.#follow(child), stop };
@@ -48,7 +40,7 @@ class Supervisor {
   async close(): Promise<void> {
     this.#closed = true;
     await terminate(() => this.#groups(), this.#mark);
-    this.#watchdog.dismiss();
+    this.#watchdog?.dismiss();
     this.#pipes.close();
     for (const stream of this.#streams) stream.destroy();
   }
@@ -77,6 +69,6 @@ class Supervisor {
   }
 
   #tellWatchdog(): void {
-    if (!this.#closed) this.#watchdog.watch(this.#groups());
+    if (!this.#closed) this.#watchdog?.watch(this.#groups());
   }
 }

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import type { Context } from "@pie/kernel";
 
 /** pie's one process supervisor. To wrap it, change the spec and pass it on. */
 export interface Exec {
@@ -20,13 +21,24 @@ export interface ProcessSpec {
   mergeOutput?: boolean;
   /** On Windows, passes the arguments without quoting them. */
   verbatimArgs?: boolean;
+  /** Whom it runs for: pass the tool's context. That conversation's mode then binds it, and its user is asked. */
+  asker?: Pick<Context, "ask" | "show"> & Partial<Pick<Context, "conversation">>;
+  /** Runs it outside any sandbox. Only for what the user has approved or configured, never on the model's word. */
+  unconfined?: boolean;
 }
+
+/** With its folder and its whole environment. */
+export type FullSpec = Omit<ProcessSpec, "asker"> & { cwd: string };
+
+/** A command line, and what came of it so far. */
+export type Outcome = { command: string; output: string; failed: boolean };
 
 /** One of the two is null. */
 export type Exit = { code: number | null; signal: NodeJS.Signals | null };
 
 /** A program in a session and process group of its own. Read both outputs from the start: a full pipe blocks it. */
 export interface Child {
+  /** In a sandbox with process ids of its own, that of the sandbox. To end the program, use `stop`. */
   pid: number;
   stdin?: Writable;
   stdout: Readable;
@@ -38,4 +50,6 @@ export interface Child {
   finished: Promise<void>;
   /** Ends it and all that it started: SIGTERM, then SIGKILL a second later. */
   stop(): Promise<void>;
+  /** Words for the model, if a sandbox stood in the way. */
+  explain?(outcome: Outcome): string | undefined;
 }

@@ -1,23 +1,26 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "@pie/kernel";
-import { type Owner, PrivateFolder } from "../private-folder.ts";
+import { messageOf, type Pie } from "@pie/kernel";
+import { privateSubfolder } from "../private-folder.ts";
 
 const MAX_MEGABYTES = 10;
 const MAX_BYTES = MAX_MEGABYTES * 1_000_000;
 const MAX_FILES = 20;
 
+let folders = 0;
+
 /** Where one conversation keeps output that was too long to show. Old files make way for new ones. */
 export class SpillFolder {
-  readonly #folder: PrivateFolder;
+  readonly #pie: Pie;
+  readonly #name = `output-${++folders}`;
   #count = 0;
 
-  constructor(owner: Owner) {
-    this.#folder = new PrivateFolder(owner);
+  constructor(pie: Pie) {
+    this.#pie = pie;
   }
 
   nextPath(): string {
-    const folder = this.#folder.path();
+    const folder = privateSubfolder(this.#pie, this.#name);
     this.#count++;
     rmSync(join(folder, `${this.#count - MAX_FILES}.txt`), { force: true });
     return join(folder, `${this.#count}.txt`);

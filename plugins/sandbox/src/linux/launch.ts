@@ -1,0 +1,72 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Writable } from "node:stream";
+import { BUILT, statOf } from "../paths.ts";
+import { standInFor } from "../secrets.ts";
+import type { Mount } from "./layout.ts";
+import { CHANNEL_FD } from "./protocol.ts";
+import { noUnixSockets } from "./seccomp.ts";
+
+export type Plan = { mounts: Mount[]; temp: string; ownNetwork: boolean };
+
+export const ISOLATION = [
+  ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
+  ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+].flat();
+
+/** Starts bubblewrap with the agent in it. */
+export function launch(bwrap: string, plan: Plan, supervisorModule: string): ChildProcess {
+  const inputs: (string | Buffer)[] = [];
+  const input = (data: string | Buffer): string => String(CHANNEL_FD + inputs.push(data));
+  const filter = plan.ownNetwork ? undefined : noUnixSockets();
+  // Wherever pie is installed may be out of sight in there.
+  const code = [
+    ["--ro-bind", BUILT, "/dev/.pie/sandbox"],
+    ["--ro-bind", dirname(supervisorModule), "/dev/.pie/shell"],
+  ];
+  const agent = ["/dev/.pie/sandbox/agent.cjs", `/dev/.pie/shell/${basename(supervisorModule)}`];
+  const args = [
+    ISOLATION,
+    plan.ownNetwork ? ["--unshare-net"] : [],
+    filter ? ["--seccomp", input(filter)] : [],
+    ...code,
+    mountArgs(plan, input),
+    ["--chdir", "/"],
+  ].flat();
+  // Commands can read the variables of bubblewrap and the agent, so those get none. The options go by a pipe, or
+  // `pkill -f` with any of their words would end the sandbox.
+  const options = input(args.map((arg) => `${arg}\0`).join(""));
+  const child = spawn(bwrap, ["--args", options, process.execPath, ...agent, plan.ownNetwork ? "own" : "shared"], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe", "pipe", ...inputs.map(() => "pipe" as const)],
+  });
+  inputs.forEach((data, index) => (child.stdio[CHANNEL_FD + 1 + index] as Writable).on("error", () => {}).end(data));
+  return child;
+}
+
+function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): string[] {
+  const sealed: string[] = [];
+  const empty = (path: string): string[] => {
+    // Only at the end, since deeper mounts need their folders made in it.
+    if (mounts.findLast((mount) => mount.path === path)?.kind.match(/veil|hidden/)) sealed.push("--remount-ro", path);
+    return ["--tmpfs", path];
+  };
+  const args = mounts.flatMap(({ kind, path }) => {
+    if (dirname(path) === "/tmp") removeLink(join(temp, basename(path)));
+    if (kind === "temp") return ["--bind", temp, path];
+    if (kind === "writable") return ["--bind", path, path];
+    if (kind === "shown" || kind === "readOnly") return statOf(path) ? ["--ro-bind", path, path] : [];
+    return kind === "veil" || isFolder(path) ? empty(path) : ["--ro-bind-data", input(standInFor(path)), path];
+  });
+  return [...args, ...sealed];
+}
+
+/** An earlier command may have left a link where bubblewrap is about to mount. */
+function removeLink(path: string): void {
+  if (statOf(path)?.isSymbolicLink()) rmSync(path);
+}
+
+const isFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
