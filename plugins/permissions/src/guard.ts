@@ -1,4 +1,5 @@
 import type { Pie } from "@pie/kernel";
+import type { Child } from "@pie/shell";
 import { Hosts } from "./hosts/hosts.ts";
 import { Places } from "./places/places.ts";
 import { findSite, type Site } from "./places/site.ts";
@@ -15,6 +16,7 @@ export class Guard {
   /** The user has been told of --yolo. */
   announced = false;
   readonly restrictions = new Set<Restriction>();
+  readonly processes = new Set<Promise<Child>>();
   readonly #pie: Pie;
   #site?: Promise<Site>;
   #loaded?: { revision: number; inForce: Promise<InForce> };

@@ -1,6 +1,7 @@
 import { command, definePlugin, type View } from "@pie/kernel";
 import { gate } from "./gate.ts";
 import { guardOf } from "./guard.ts";
+import { trackProcesses } from "./processes.ts";
 import { createPolicy } from "./service.ts";
 import { Flags, Settings } from "./settings.ts";
 
@@ -25,6 +26,7 @@ export default definePlugin({
       return { parse: async (text) => parseScript(text, (await guardOf(pie).inForce()).book.shell) };
     },
   },
+  wraps: { exec: trackProcesses },
   hooks: {
     // Last, so that nobody is asked about a call that another gate denies.
     gate: { order: 100, run: gate },

@@ -27,6 +27,8 @@ export interface Policy {
   refusalOf: (host: string, port: number, asker: Asker) => Promise<string | undefined>;
   /** Puts every conversation of this process under a mode, also under --yolo. Returns what takes it away. */
   restrict: (restriction: Restriction) => () => void;
+  /** Ends all that `exec` has running, which keeps the rights that it started with. Says whether there was any. */
+  stopProcesses: () => Promise<boolean>;
 }
 
 /** A mode such as planning. */

@@ -2,6 +2,7 @@ import type { Pie } from "@pie/kernel";
 import { guardOf } from "./guard.ts";
 import { parseAddress } from "./hosts/address.ts";
 import type { Confinement, Policy } from "./policy.ts";
+import { stopProcesses } from "./processes.ts";
 
 const UNGUARDED: Confinement = { writable: [], readOnly: [], hidden: [], network: "open", ports: [] };
 
@@ -28,6 +29,7 @@ export function createPolicy(pie: Pie): Policy {
       return frozen ? { ...confinement, writable: [], readOnly: [] } : confinement;
     },
     refusalOf,
+    stopProcesses: () => stopProcesses(pie),
     mayReach: async (host, port, asker) => (await refusalOf(host, port, asker)) === undefined,
     restrict(restriction) {
       guard.restrictions.add(restriction);

@@ -1,0 +1,69 @@
+import { type Context, type Conversation, type Pie, Type } from "@pie/kernel";
+import type {} from "@pie/permissions";
+import { refuse } from "./refuse.ts";
+import { type Plan, stateOf, update } from "./state.ts";
+
+export const Flags = Type.Object({
+  plan: Type.Optional(Type.Boolean({ description: "Start in plan mode: change nothing until a plan is approved." })),
+});
+
+/**
+ * The mode binds the whole process for as long as any conversation is in it. There is one workspace, and nothing tells
+ * whether another conversation works on that one's behalf.
+ */
+class Mode {
+  /** --plan enters the mode once, not again after the plan has been approved. */
+  flagged = false;
+  readonly #planners = new Set<Conversation>();
+  #release?: () => void;
+
+  get active(): boolean {
+    return [...this.#planners].some((conversation) => stateOf(conversation).planning);
+  }
+
+  /** Puts in force what the conversation's log says, as after a resume. */
+  async follow({ conversation, service, onUnload, show }: Context): Promise<void> {
+    if (!stateOf(conversation).planning) return void this.#planners.delete(conversation);
+    if (this.#planners.has(conversation)) return;
+    const [policy, already] = [await service("policy"), this.active];
+    this.#planners.add(conversation);
+    if (!this.#release) onUnload((this.#release = policy.restrict({ active: () => this.active, refuse })));
+    if (!already && (await policy.stopProcesses())) {
+      show({
+        type: "notice",
+        level: "info",
+        text: "Plan mode ended any background jobs and servers, as they could write.",
+      });
+    }
+  }
+
+  async enter(context: Context): Promise<void> {
+    if (!stateOf(context.conversation).planning) update(context.conversation, { planning: true, plan: undefined });
+    await this.follow(context);
+  }
+
+  /** With a plan, the conversation goes on to carry it out. */
+  leave(conversation: Conversation, plan?: Plan): void {
+    if (plan || stateOf(conversation).planning) update(conversation, { planning: false, plan });
+    for (const other of this.#planners)
+      if (stateOf(other).planning) update(other, { planning: false, plan: undefined });
+    this.#planners.clear();
+  }
+}
+
+const modes = new WeakMap<Pie["plugins"], Mode>();
+
+export function modeOf({ plugins }: Pie): Mode {
+  const mode = modes.get(plugins) ?? new Mode();
+  modes.set(plugins, mode);
+  return mode;
+}
+
+export async function obeyFlag(_: unknown, context: Context): Promise<void> {
+  const mode = modeOf(context);
+  const done = mode.flagged || stateOf(context.conversation).launch === performance.timeOrigin;
+  mode.flagged = true;
+  if (done || !context.flags(Flags).plan) return;
+  update(context.conversation, { launch: performance.timeOrigin });
+  await mode.enter(context);
+}
