@@ -36,7 +36,7 @@ export class Guard {
   async #load(): Promise<InForce> {
     const pie = this.#pie;
     const site = await (this.#site ??= findSite(pie));
-    const book = await Rulebook.load(pie, site.top);
+    const book = await Rulebook.load(pie, site);
     return { site, book, places: new Places(pie, site, book), hosts: new Hosts(pie, site, book) };
   }
 }

@@ -1,4 +1,4 @@
-import { command, definePlugin, type View } from "@pie/kernel";
+import { command, definePlugin, PieError, type View } from "@pie/kernel";
 import { gate } from "./gate.ts";
 import { guardOf } from "./guard.ts";
 import { trackProcesses } from "./processes.ts";
@@ -43,6 +43,7 @@ export default definePlugin({
     "settings/yolo": {
       description: "Lift the sandbox and all rules until pie exits, or put them back.",
       run(text, context) {
+        if (!/^(on|off|)$/.test(text)) throw new PieError("usage", "/settings/yolo takes on or off, or nothing.");
         const guard = guardOf(context);
         guard.yolo = text === "" ? !guard.yolo : text === "on";
         return guard.yolo ? YOLO : GUARDED;

@@ -39,12 +39,17 @@ export interface Restriction {
   refuse: (call: Readonly<Call>, context: Context) => Promise<string | undefined>;
 }
 
-/** Offered by @pie/sandbox. Without it, or while it is not active, permissions stand in. */
+/**
+ * Offered by @pie/sandbox. Without it, or while it is not active, permissions stand in: a tool's command that has passed
+ * the gate must then run even if `writable` is empty, as `ls` does in plan mode and anything does in the user's home.
+ */
 export interface Sandbox {
   /** Finds out once, and only when asked, whether commands can be confined on this machine. */
   status: () => Promise<{ active: true; kind: string } | { active: false; reason: string; remedy: string }>;
   /** The temporary folder that commands see, by its path outside. File tools may write there too. */
   tempFolder: () => string;
+  /** Ends every confined process, daemons too, since each keeps the rights it started with. Says if any was running. */
+  endAll: () => Promise<boolean>;
 }
 
 declare module "@pie/kernel" {

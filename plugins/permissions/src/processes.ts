@@ -20,5 +20,7 @@ export function trackProcesses(inner: Exec, pie: Pie): Exec {
 export async function stopProcesses(pie: Pie): Promise<boolean> {
   const running = [...guardOf(pie).processes];
   await Promise.allSettled(running.map(async (child) => (await child).stop()));
-  return running.length > 0;
+  // What a sandbox starts inside itself does not come this way.
+  const confined = await (await pie.optional("sandbox"))?.endAll();
+  return confined === true || running.length > 0;
 }

@@ -1,8 +1,9 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type {} from "@pie/cli";
 import { type Conversation, conform, isObject, type Pie } from "@pie/kernel";
 import { loadSettings } from "@pie/kernel/node";
 import type {} from "@pie/store";
+import type { Site } from "./places/site.ts";
 import { type Action, parseRule, type Rule } from "./rules.ts";
 import { Flags, Settings } from "./settings.ts";
 
@@ -25,17 +26,17 @@ export class Rulebook {
   readonly #project: string;
   #standing: Rule[];
 
-  static async load(pie: Pie, project: string): Promise<Rulebook> {
+  static async load(pie: Pie, site: Site): Promise<Rulebook> {
     const own = await loadSettings([join(pie.home, "settings.json")]);
     const local = (await pie.optional("loader"))?.project;
     const theirs = local?.trusted ? await loadSettings([join(local.folder, ".pie", "settings.json")]) : {};
     const shell = [theirs.shell, own.shell].filter(isObject).find(({ program }) => program)?.program;
     const user = conform(Settings, own.permissions ?? {}, "permissions");
-    return new Rulebook(pie, project, user, typeof shell === "string" ? shell : undefined);
+    return new Rulebook(pie, site, user, typeof shell === "string" ? shell : undefined);
   }
 
   /** A project's list replaces the user's when settings are merged, so the user's own are added back. */
-  constructor(pie: Pie, project: string, user: Settings, shell?: string) {
+  constructor(pie: Pie, site: Site, user: Settings, shell?: string) {
     const merged = pie.settings(Settings);
     const both = <T>(list: (settings: Settings) => T[]): T[] => [...new Set([...list(user), ...list(merged)])];
     this.settings = {
@@ -44,16 +45,19 @@ export class Rulebook {
       writable: both(({ writable }) => writable),
       hidden: both(({ hidden }) => hidden),
     };
+    const saved = Object.entries(user.projects).filter(
+      ([folder]) => resolve(site.userHome, folder.replace(/^~(?=$|[\\/])/, ".")) === site.top,
+    );
     this.#standing = [
       ...ACTIONS.flatMap((action) => [
         ...both((settings) => settings[action]).map((text) =>
           parseRule(text, action, user[action].includes(text) ? "user" : "project"),
         ),
-        ...parseAll(user.projects[project]?.[action], action, "saved"),
+        ...saved.flatMap(([, lists]) => parseAll(lists[action], action, "saved")),
       ]),
       ...parseAll(pie.flags(Flags).allow, "allow", "flag"),
     ];
-    [this.#pie, this.#project, this.shell] = [pie, project, shell];
+    [this.#pie, this.#project, this.shell] = [pie, site.top, shell];
   }
 
   rules(conversation?: Conversation): readonly Rule[] {

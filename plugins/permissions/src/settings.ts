@@ -2,7 +2,9 @@ import { type Static, Type } from "@pie/kernel";
 
 export const RULE = /^(read|write|exec|outside|net)(?:\((\s*\S[\s\S]*)\))?$/;
 
-const Rule = Type.String({ pattern: RULE.source });
+const FORMS = "read(PATH), write(PATH), exec(COMMAND), outside(COMMAND) or net(HOST)";
+// A plain `pattern` would be checked alike, but its error would not say what a rule looks like.
+const Rule = Type.String({ if: { pattern: RULE.source }, else: { const: FORMS } });
 const rules = (description: string) => Type.Array(Rule, { default: [], description });
 const paths = (description: string) => Type.Array(Type.String({ minLength: 1 }), { default: [], description });
 

@@ -8,7 +8,7 @@ interface Known {
   valued?: string;
   /** Whole names, with their dashes. */
   long?: string;
-  operands?: (operands: string[]) => boolean;
+  operands?: (operands: Word[]) => boolean;
 }
 
 const words = (text = ""): string[] => text.trim().split(/\s+/);
@@ -40,11 +40,15 @@ const PROGRAMS: Record<string, Known> = {
     valued: "kt",
     long: long("reverse unique numeric-sort ignore-case key field-separator"),
     // On Windows, /O names an output file.
-    operands: (files) => !files.some((file) => /^\/o\w*$/i.test(file)),
+    operands: (files) => !files.some(({ value = "" }) => /^\/o\w*$/i.test(value)),
   },
   // A second file is its output.
-  uniq: { short: "cdiu", long: long("count repeated unique ignore-case"), operands: (files) => files.length < 2 },
-  sed: { short: "nE", operands: ([script = ""]) => /^((\d+|\$)(,(\d+|\$))?[pq];?)+$/.test(script) },
+  uniq: {
+    short: "cdiu",
+    long: long("count repeated unique ignore-case"),
+    operands: (files) => files.length < 2 && !files[0]?.glob,
+  },
+  sed: { short: "nE", operands: ([script]) => /^((\d+|\$)(,(\d+|\$))?[pq];?)+$/.test(script?.value ?? "") },
   tree: { short: "adfF", valued: "ILP", long: long("dirsfirst gitignore noreport") },
   file: { short: "bhiL", long: long("brief mime mime-type") },
 };
@@ -56,7 +60,7 @@ const HISTORY: Known = {
     format pretty author grep since until after before follow reverse max-count no-merges merges first-parent date
     unified word-diff diff-filter color no-color check no-ext-diff abbrev-commit count`),
 };
-const noOperands = (operands: string[]): boolean => operands.length === 0;
+const noOperands = (operands: Word[]): boolean => operands.length === 0;
 const GIT: Record<string, Known> = {
   ...Object.fromEntries(words("log show diff shortlog rev-list").map((name) => [name, HISTORY])),
   status: { short: "bsvz", valued: "u", long: long("short branch porcelain ignored untracked-files") },
@@ -92,12 +96,13 @@ function whyNot([first, ...rest]: Word[]): string | undefined {
   const known = Object.hasOwn(table, key) ? table[key] : undefined;
   if (!known) return `${name} is not one`;
 
-  const operands: string[] = [];
-  for (const [i, { text, value = "", glob }] of args.entries()) {
-    // A file's name could pass for a flag, or for one more operand.
-    if (glob && (known.operands || !/^[\w./]/.test(value))) return `${name} may not be given ${text} unquoted`;
-    const afterEnd = known.operands && args.slice(0, i).some((word) => word.value === "--");
-    if (!/^-./.test(value) || afterEnd) operands.push(value);
+  const operands: Word[] = [];
+  const end = args.findIndex(({ value }) => value === "--");
+  for (const [i, word] of args.entries()) {
+    const { text, value = "", glob } = word;
+    // A file's name could pass for a flag.
+    if (glob && !/^[\w./~]/.test(value)) return `${name} may not be given ${text} unquoted`;
+    if (!/^-./.test(value) || (end >= 0 && i > end)) operands.push(word);
     if (/^-./.test(value) && !isKnownFlag(value, known)) return `${text} is not a known flag of ${name}`;
   }
   return known.operands?.(operands) === false ? `${name} may change something with these arguments` : undefined;

@@ -61,6 +61,6 @@ export function filesOf(script: Script, site: Site, operands: boolean): { uses: 
 }
 
 function matches(site: Site, glob: string): string[] {
-  const found = expand(site, pathPattern(site, glob.replace(/\?|\[[^\]/]*\]|\*+/g, "*")));
+  const found = expand(site, pathPattern(site, glob.replace(/\?|\[[^\]/]*\]|\*+/g, "*"), "closes"));
   return found.filter((path) => basename(glob).startsWith(".") || !basename(path).startsWith("."));
 }

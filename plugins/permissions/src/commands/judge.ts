@@ -32,7 +32,7 @@ export async function judgeCommand(command: string | undefined, given: Circumsta
   const objections: Objection[] = [];
   let folder = given.site.cwd;
   for (const part of script.parts) {
-    const removal = removalOf(part.words, given.site.top, (word) => resolve(locate(given.site, folder, word)));
+    const removal = removalOf(part.words, given.site, (word) => resolve(locate(given.site, folder, word)));
     const risk = runs === "outside" ? OUTSIDE : runs === "unconfined" ? riskOf(part.words, foreign) : undefined;
     objections.push(...judgePart(part, kind, rules, removal ?? lossOf(part.words), risk));
     folder = destinationOf(given.site, folder, part) ?? folder;

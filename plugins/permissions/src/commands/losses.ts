@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import { isWithin } from "../places/paths.ts";
+import type { Site } from "../places/site.ts";
 import type { Word } from "./script.ts";
 import { gitWords, hasFlag, operandsOf, programOf, valuesOf } from "./words.ts";
 
@@ -67,7 +68,7 @@ function gitLoss([subcommand, ...args]: Word[]): string | undefined {
 }
 
 /** The same for removing files. `locate` gives the absolute path that a word names, with its wildcards. */
-export function removalOf(words: readonly Word[], top: string, locate: (word: Word) => string): string | undefined {
+export function removalOf(words: readonly Word[], site: Site, locate: (word: Word) => string): string | undefined {
   const [program, args] = [programOf(words), words.slice(1)];
   const operands = operandsOf(args).filter(({ value }) => value);
   const named = program === "find" ? operands.filter((_, i) => i === 0 && isBareDelete(args)) : operands;
@@ -77,7 +78,9 @@ export function removalOf(words: readonly Word[], top: string, locate: (word: Wo
     if (/[\\/]\.git([\\/](objects|refs|\*))?$/.test(path)) return "it removes the repository's history";
     const all = word.glob && /^\.?(\*|\[.*\]\*|\?+\*|g\w*\*)$/.test(basename(path));
     const recursive = program === "find" || hasFlag(args, "-r", "-R", "--recursive");
-    if (recursive && isWithin(top, all ? dirname(path) : path)) return "it removes the whole workspace";
+    const holds = (folder: string): boolean => isWithin(folder, all ? dirname(path) : path);
+    if (recursive && holds(site.top)) return "it removes the whole workspace";
+    if (recursive && holds(site.userHome)) return "it removes the user's home";
   }
   return undefined;
 }

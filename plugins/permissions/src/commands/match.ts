@@ -31,7 +31,8 @@ const fits = (wanted: Word, { value }: Word): boolean =>
 /** An allowance is read narrowly: word for word, with the variables that are set. */
 export function allows(rule: Rule, part: Part): boolean {
   const pattern = patternOf(rule);
-  if (!pattern) return rule.pattern === textOf(part);
+  if (rule.pattern === exactPattern(part)) return true;
+  if (!pattern) return false;
   return fitsSequence([...pattern.assignments, ...pattern.words], [...part.assignments, ...part.words], ANY, fits);
 }
 
@@ -86,7 +87,6 @@ function leads(operands: Word[], args: Word[], standsForAll: (word: Word) => boo
 /** The pattern for this part and no other. */
 export function exactPattern(part: Part): string {
   const all = [...part.assignments, ...part.words];
-  if (all.some(({ value }) => value === undefined)) return textOf(part);
   const spelled = ({ text, value = "", glob }: Word): string => (glob ? quote(value) : text);
   return all.map(spelled).join(" ");
 }

@@ -37,6 +37,10 @@ function visit(node: SyntaxNode, script: Script, depth: number): void {
   if (!PLAIN.has(node.type) || (node.type === "Statement" && node.background)) script.plain = false;
   if (node.type === "Script" && node.errors?.[0]) script.doubts.push(`it does not parse (${node.errors[0].message})`);
   if (node.type === "Command") addCommand(node, script, depth);
+  // A loop can set PATH as well as an assignment can.
+  if ((node.type === "For" || node.type === "Select") && /^[A-Z_]{2,}$/.test(node.name.value)) {
+    script.parts.push({ assignments: [{ text: `${node.name.value}=${UNKNOWN.text}` }], words: [] });
+  }
   if (node.type === "Redirect") addRedirect(node.operator, node.target ? toWord(node.target) : UNKNOWN, script);
   if (
     (node.type === "Word" && node.text.includes("[") && SUBSCRIPT_CODE.test(node.value)) ||

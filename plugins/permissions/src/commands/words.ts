@@ -1,6 +1,6 @@
 import type { Part, Word } from "./script.ts";
 
-export const UNKNOWN: Word = { text: "…" };
+export const UNKNOWN: Word = { text: '"$@"' };
 
 export const setOf = (names: string): Set<string> => new Set(names.trim().split(/\s+/));
 export const isFlag = ({ value }: Word): boolean => value !== undefined && value.length > 1 && value[0] === "-";

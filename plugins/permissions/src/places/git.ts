@@ -2,6 +2,8 @@ import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { entriesOf, isWithin, realIfPresent, textIn } from "./paths.ts";
 
+const GIT_FOLDERS = /^(objects|refs|logs|lfs|hooks|info|modules|worktrees)$/;
+
 /** A repository's own git directory, and the one that it shares with its worktrees. */
 export type Repository = { own: string; common: string };
 
@@ -41,9 +43,11 @@ export function controlFiles(directory: string): string[] {
   ];
 }
 
-/** A submodule's name may hold slashes, so its directory can lie at any depth. */
-const submodules = (folder: string): string[] =>
-  subfolders(folder).flatMap((path) => (existsSync(join(path, "HEAD")) ? [path] : submodules(path)));
+/** A submodule's name may hold slashes. It is known by its config, which no command can move aside. */
+const submodules = (folder: string, isRepository = false): string[] =>
+  subfolders(folder)
+    .filter((path) => !isRepository || !GIT_FOLDERS.test(basename(path)))
+    .flatMap((path) => (textIn(join(path, "config")) ? [path, ...submodules(path, true)] : submodules(path)));
 
 const subfolders = (folder: string): string[] =>
   entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? [join(folder, entry.name)] : []));

@@ -37,7 +37,10 @@ export class Places {
   /** The rule that decides about a real path. What may not be read may not be edited either. */
   ruleFor(access: Access, path: string, rules: readonly Rule[]): Rule | undefined {
     const applies = ({ kind, action }: Rule): boolean => kind === access || (kind === "read" && action === "deny");
-    const matching = rules.filter((rule) => applies(rule) && covers(this.#pattern(rule), path));
+    // A name that a rule closes may be a link, and then what it leads to is closed.
+    const leadsHere = (rule: Rule): boolean =>
+      rule.action !== "allow" && this.#expand(rule).some((place) => isWithin(path, place));
+    const matching = rules.filter((rule) => applies(rule) && (covers(this.#pattern(rule), path) || leadsHere(rule)));
     return decisive(matching, (rule) => this.#detail(rule));
   }
 
@@ -124,7 +127,8 @@ export class Places {
   }
 
   #pattern({ pattern, action }: Rule): PathPattern {
-    return this.#fresh(`pattern ${action} ${pattern}`, () => pathPattern(this.#site, pattern, action !== "allow"));
+    const effect = action === "allow" ? "opens" : "closes";
+    return this.#fresh(`${effect} ${pattern}`, () => pathPattern(this.#site, pattern, effect));
   }
 
   #expand(rule: Rule): string[] {

@@ -14,7 +14,7 @@ export function hiddenPlaces(site: Site, { settings }: Rulebook): string[] {
   const stores = credentialStores(site, site.userHome).map(realIfPresent);
   // Whoever starts pie inside a store means to work there.
   const apart = stores.filter((store) => !isWithin(site.top, store));
-  return [...apart, ...settings.hidden.flatMap((text) => expand(site, pathPattern(site, text)))];
+  return [...apart, ...settings.hidden.flatMap((text) => expand(site, pathPattern(site, text, "closes")))];
 }
 
 /** The places that may be changed, before any rule, and those in them that would later run or be obeyed outside. */
@@ -23,11 +23,13 @@ export async function writePlaces(pie: Pie, site: Site, { settings }: Rulebook):
   const repository = repositoryAt(top);
   const dotGit = join(top, ".git");
   const git = repository ? [...controlFiles(repository.common), ...(await configuredPaths(site, repository))] : [];
-  const guarded = [...git, ...(await ownCode(pie, site)), site.userHome, join(site.userHome, ".pie"), site.home];
+  const homes = [site.home, join(site.userHome, ".pie")];
+  if (workspace && isWithin(site.userHome, workspace)) homes.push(site.userHome);
+  const guarded = [...git, ...(await ownCode(pie, site)), ...homes];
   return {
     writable: [
       ...(workspace ? [workspace, ...(repository ? [repository.common] : [])] : []),
-      ...settings.writable.flatMap((text) => expand(site, pathPattern(site, text))),
+      ...settings.writable.flatMap((text) => expand(site, pathPattern(site, text, "opens"))),
     ],
     readOnly: [
       ...(repository?.own === dotGit ? [] : [dotGit]),
