@@ -36,6 +36,7 @@ export class Box {
   #letIn: number[] = [];
   #nextLane = 1;
   #complaint = "";
+  #ready = false;
 
   constructor(bwrap: ChildProcess) {
     this.#process = bwrap;
@@ -119,7 +120,8 @@ export class Box {
     this.alive = false;
     this.#forwards.set([]);
     for (const { started, exited, finished } of this.#commands.values()) {
-      started(`Not run: the sandbox ended. ${this.#complaint}`.trim());
+      // Once the agent was there, a command may have run without pie hearing of it.
+      started(this.#ready ? undefined : `Not run: the sandbox did not start. ${this.#complaint}`.trim());
       exited(KILLED);
       finished();
     }
@@ -129,6 +131,7 @@ export class Box {
 
   /** Whatever this throws ends the sandbox. */
   #hear(report: Report): void {
+    if (report.type === "ready") return void (this.#ready = true);
     if (report.type === "listening") return this.#forwards.set(report.ports);
     if (report.type === "connect") return this.#leave(report.lane, report.port);
     const command = this.#commands.get(report.id);

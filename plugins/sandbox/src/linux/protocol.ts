@@ -16,6 +16,7 @@ export type Order =
 
 /** From the agent to pie. Any command can take the agent over, so none of it is trusted. */
 export type Report =
+  | { type: "ready" }
   | { type: "started" | "finished" | "stopped"; id: number }
   | { type: "failed"; id: number; message: string }
   | { type: "exited"; id: number; exit: Exit }

@@ -21,6 +21,7 @@ const exits = new Map<number, Server>();
 const listening =
   network === "own" ? new ListeningPorts(exits, (ports) => channel.send({ type: "listening", ports })) : undefined;
 let nextLane = FIRST_AGENT_LANE;
+channel.send({ type: "ready" });
 
 function obey(order: Order): void {
   if (order.type === "spawn") void run(order);
