@@ -35,9 +35,9 @@ async function refusalOf(call: Readonly<Call>, context: Context): Promise<string
     } else if (target === undefined) objections.push(...judgeUntargeted(kind, inForce, rules));
     else if (kind !== "net") objections.push(...(await judgePath(kind, target, inForce, rules)));
   }
-  const refusal = await resolveObjections({ objections, command }, inForce.book, context);
+  const refusal = objections[0] && (await resolveObjections({ objections, command }, inForce.book, context));
   if (objections.length > 0 || outside) inForce.places.forget();
-  return refusal ?? reachAll(effects, inForce, context);
+  return refusal ?? (effects.some(({ kind }) => kind === "net") ? reachAll(effects, inForce, context) : undefined);
 }
 
 const isSandboxed = async ({ optional }: Context): Promise<boolean> =>
@@ -62,8 +62,12 @@ async function judgePath(
   const path = realOrGiven(site, isAbsolute(target) ? target : site.cwd + sep + target);
   // A tool that is given a folder may go through all of it.
   const inside = places.concealed(rules).filter((place) => place !== path && isWithin(place, path));
-  const objections = await Promise.all([path, ...inside].map((each) => places.judge(access, each, rules)));
-  return objections.filter((objection) => objection !== undefined);
+  const objections: Objection[] = [];
+  for (const each of [path, ...inside]) {
+    const objection = await places.judge(access, each, rules);
+    if (objection) objections.push(objection);
+  }
+  return objections;
 }
 
 async function reachAll(effects: readonly Effect[], { hosts }: InForce, context: Context): Promise<string | undefined> {

@@ -20,7 +20,6 @@ const explain = ({ subject, reason }: Objection): string => `${subject}: ${reaso
 export async function resolveObjections(matter: Matter, book: Rulebook, asker: Asker): Promise<string | undefined> {
   const denial = matter.objections.find(({ action }) => action === "deny");
   if (denial) return `You may not ${explain(denial)}. Do not try another way.`;
-  if (matter.objections.length === 0) return undefined;
 
   const grants = [...new Set(matter.objections.flatMap(({ grant }) => grant ?? []))];
   const wanted = [...new Set(matter.objections.map(explain))];

@@ -26,7 +26,10 @@ export interface Objection {
 
 export function parseRule(text: string, action: Action, source: Rule["source"]): Rule {
   const [, kind, pattern] = RULE.exec(text) ?? [];
-  return { action, kind: kind as RuleKind, pattern: pattern?.trim(), text, source };
+  // To bash, a no-break space that was pasted from a page joins two words, and a denial would match nothing.
+  const spaced =
+    action !== "allow" && kind !== "read" && kind !== "write" ? pattern?.replaceAll("\u00a0", " ") : pattern;
+  return { action, kind: kind as RuleKind, pattern: spaced?.trim(), text, source };
 }
 
 /** The rule that decides, of those that match. A denial always wins; otherwise the one that spells out the most. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { call, installed } from "@pie/testkit";
+import { spawn } from "node-pty";
 import { describe, expect, test } from "vitest";
 import { guarded } from "./guarded.ts";
 
@@ -49,6 +50,7 @@ describe("answers", () => {
 
 describe("the built pie", () => {
   const writing = (path) => [call("write", { path, content: "x" }), "Done."];
+  const edit = { path: "../marker", edits: [{ oldText: "x", newText: "y" }] };
   const lastResult = (pie) => pie.server.requests.at(-1).body.messages.at(-1).content;
 
   test("with nobody to ask, the denial names the --allow that grants it", async () => {
@@ -57,6 +59,19 @@ describe("the built pie", () => {
     expect(existsSync(pie.path("../marker"))).toBe(false);
     await pie.run(["-p", "--allow", /--allow '(.*)'$/.exec(lastResult(pie))[1], "go"]);
     expect(pie.read("../marker")).toBe("x");
+  });
+
+  test("on a terminal it asks, and an answer of always holds in the next run", async () => {
+    await using pie = await installed({ replies: [...writing("../marker"), call("edit", edit), "Done."] });
+    const terminal = spawn(pie.command[0], [...pie.command.slice(1), "-p", "go"], { cwd: pie.cwd, env: pie.env });
+    let screen = "";
+    terminal.onData((text) => (screen += text));
+    const exited = new Promise((resolve) => terminal.onExit(resolve));
+    await expect.poll(() => screen).toContain(`3. Yes, always in this project: write(${pie.path("../marker")})`);
+    terminal.write("3\r");
+    await exited;
+    await pie.run(["-p", "go"]);
+    expect(pie.read("../marker")).toBe("y");
   });
 
   test("--yolo lifts even a denial, and says so", async () => {

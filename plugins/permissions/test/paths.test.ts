@@ -23,9 +23,20 @@ describe("file tools", () => {
   test("ask before writing outside, or where it would later run outside", async () => {
     await using pie = await guarded({ files: { ".git/HEAD": "" } });
     const guardedPlaces = [
-      ...["../sibling/a", "../work-2/a", "~/.bashrc", "~/.pie/settings.json", "~/.pie/skills/a/SKILL.md"],
-      ...[".pie/settings.json", "sub/.pie/extensions/a.ts", ".git/hooks/pre-commit", ".git/config", ".git/commondir"],
-      ...["sub/.git", "sub/.git/config", ".git/modules/a/b/hooks/x", ".git/worktrees/a/config.worktree"],
+      "../sibling/a",
+      "../work-2/a",
+      "~/.bashrc",
+      "~/.pie/settings.json",
+      "~/.pie/skills/a/SKILL.md",
+      ".pie/settings.json",
+      "sub/.pie/extensions/a.ts",
+      ".git/hooks/pre-commit",
+      ".git/config",
+      ".git/commondir",
+      "sub/.git",
+      "sub/.git/config",
+      ".git/modules/a/b/hooks/x",
+      ".git/worktrees/a/config.worktree",
     ];
     expect(await exceptions(pie.writing, "ask", guardedPlaces)).toEqual({});
   });

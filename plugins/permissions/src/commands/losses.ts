@@ -70,9 +70,9 @@ function gitLoss([subcommand, ...args]: Word[]): string | undefined {
 /** The same for removing files. `locate` gives the absolute path that a word names, with its wildcards. */
 export function removalOf(words: readonly Word[], site: Site, locate: (word: Word) => string): string | undefined {
   const [program, args] = [programOf(words), words.slice(1)];
+  if (!/^(rm|shred|find|mv)$/.test(program)) return undefined;
   const operands = operandsOf(args).filter(({ value }) => value);
   const named = program === "find" ? operands.filter((_, i) => i === 0 && isBareDelete(args)) : operands;
-  if (!/^(rm|shred|find|mv)$/.test(program)) return undefined;
   for (const word of program === "mv" ? named.slice(0, -1) : named) {
     const path = locate(word);
     if (/[\\/]\.git([\\/](objects|refs|\*))?$/.test(path)) return "it removes the repository's history";

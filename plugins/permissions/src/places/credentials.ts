@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Surroundings } from "@pie/kernel";
-import { entriesOf, textIn } from "./paths.ts";
+import { entriesOf, fold, textIn } from "./paths.ts";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
@@ -50,25 +50,31 @@ const OPEN_IN_PIE = new Set(words("AGENTS.md skills prompts themes extensions pa
 /** Where credentials are kept, as far as they exist now. */
 export function credentialStores({ env, home }: Surroundings, userHome: string): string[] {
   const config = env.XDG_CONFIG_HOME || join(userHome, ".config");
-  const inHome = (name: string): string => join(userHome, name);
-  const inConfig = (name: string): string => join(config, name);
+  const [inHome, inConfig] = [candidatesIn(userHome), candidatesIn(config)];
   const stores = [
-    ...[...IN_HOME, ...(ON_PLATFORM[process.platform] ?? [])].map(inHome),
-    ...IN_CONFIG.map(inConfig),
+    ...inHome([...IN_HOME, ...(ON_PLATFORM[process.platform] ?? [])]),
+    ...inConfig(IN_CONFIG),
     ...MOVED_BY.flatMap((name) => env[name]?.split(delimiter) ?? []),
     env.CARGO_HOME && join(env.CARGO_HOME, "credentials.toml"),
     env.DOCKER_CONFIG && join(env.DOCKER_CONFIG, "config.json"),
     "/run/secrets",
   ];
   const mixed = [
-    ...MIXED_IN_HOME.map(inHome),
-    ...MIXED_IN_CONFIG.map(inConfig),
+    ...inHome(MIXED_IN_HOME),
+    ...inConfig(MIXED_IN_CONFIG),
     env.NPM_CONFIG_USERCONFIG ?? env.npm_config_userconfig,
     env.PIP_CONFIG_FILE,
   ];
-  const own = [...new Set([home, inHome(".pie")])].flatMap((folder) =>
+  const own = [...new Set([home, join(userHome, ".pie")])].flatMap((folder) =>
     entriesOf(folder).flatMap(({ name }) => (OPEN_IN_PIE.has(name) ? [] : [join(folder, name)])),
   );
   const isPresent = (path?: string): path is string => !!path && isAbsolute(path) && existsSync(path);
   return [...own, ...stores.filter(isPresent), ...mixed.filter(isPresent).filter((path) => SECRET.test(textIn(path)))];
+}
+
+/** One listing rules out most names, and is quicker than a look for each. */
+function candidatesIn(folder: string): (names: string[]) => string[] {
+  const present = new Set(entriesOf(folder).map(({ name }) => fold(name)));
+  return (names) =>
+    names.filter((name) => present.has(fold(name.split("/", 1)[0] ?? ""))).map((name) => join(folder, name));
 }

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "n
 import { sep } from "node:path";
 
 /** macOS and Windows take names that differ only in case for the same file. */
-export const fold = (path: string): string => (process.platform === "linux" ? path : path.toLowerCase());
+export const fold: (path: string) => string = process.platform === "linux" ? String : (path) => path.toLowerCase();
 
 /** Whether the path is the folder or lies in it. */
 export function isWithin(path: string, folder: string): boolean {

@@ -9,6 +9,7 @@ import type { Site } from "./site.ts";
 import { hiddenPlaces, type WritePlaces, writePlaces } from "./survey.ts";
 
 export type Access = "read" | "write";
+type Mounts = Pick<Confinement, "writable" | "readOnly" | "hidden">;
 
 /** How long what was found on disk is relied on. */
 const FRESH_MS = 1000;
@@ -23,7 +24,8 @@ export class Places {
   readonly #pie: Pie;
   readonly #site: Site;
   readonly #book: Rulebook;
-  readonly #found = new Map<string, { value: unknown; until: number }>();
+  readonly #found = new Map<string, unknown>();
+  #freshUntil = 0;
 
   constructor(pie: Pie, site: Site, book: Rulebook) {
     [this.#pie, this.#site, this.#book] = [pie, site, book];
@@ -72,11 +74,17 @@ export class Places {
 
   /** What cannot be read, for the sandbox, and for a tool that is given a whole folder. */
   concealed(rules: readonly Rule[]): string[] {
-    const hidden = this.#hidden().filter((place) => !this.#lifted("read", place, place, rules));
-    return [...new Set([...hidden, ...this.#closed("read", rules)])];
+    return this.#fresh(`concealed ${keyOf(rules)}`, () => {
+      const hidden = this.#hidden().filter((place) => !this.#lifted("read", place, place, rules));
+      return [...new Set([...hidden, ...this.#closed("read", rules)])];
+    });
   }
 
-  async confinement(rules: readonly Rule[]): Promise<Pick<Confinement, "writable" | "readOnly" | "hidden">> {
+  confinement(rules: readonly Rule[]): Promise<Mounts> {
+    return this.#fresh(`confinement ${keyOf(rules)}`, () => this.#confinement(rules));
+  }
+
+  async #confinement(rules: readonly Rule[]): Promise<Mounts> {
     const places = await this.#writePlaces();
     const closed = this.#closed("write", rules);
     const writable = [...new Set([...places.writable, ...this.#opened(rules)])].filter(
@@ -144,11 +152,18 @@ export class Places {
   }
 
   #fresh<T>(key: string, find: () => T): T {
-    const [known, start] = [this.#found.get(key), Date.now()];
-    if (known && start < known.until) return known.value as T;
-    const value = find();
-    // The search of a large tree is repeated less often.
-    this.#found.set(key, { value, until: start + Math.max(FRESH_MS, 20 * (Date.now() - start)) });
-    return value;
+    const start = Date.now();
+    if (start >= this.#freshUntil) {
+      this.#found.clear();
+      this.#freshUntil = start + FRESH_MS;
+    }
+    if (!this.#found.has(key)) {
+      this.#found.set(key, find());
+      // The search of a large tree is repeated less often.
+      this.#freshUntil = Math.max(this.#freshUntil, start + 20 * (Date.now() - start));
+    }
+    return this.#found.get(key) as T;
   }
 }
+
+const keyOf = (rules: readonly Rule[]): string => rules.map(({ action, text }) => action + text).join("\0");
