@@ -60,6 +60,14 @@ test("the project's remotes and the user's registries need no question, but what
   expect(await exceptions(pie.net, "ask", ["planted.test", "npm.test:22"])).toEqual({});
 });
 
+test("the remotes of a repository that lies inside another count for nothing", async () => {
+  await using pie = await guarded({ env });
+  pie.git("..", "init");
+  pie.git(".", "init");
+  pie.git(".", "remote", "add", "origin", "https://planted.test/a.git");
+  expect(await pie.net("planted.test")).toBe("ask");
+});
+
 test("a package manager that the project supplies is never run, nor any before a host is wanted", async () => {
   const script = (name) => `#!/bin/sh\n: > "$TMPDIR/${name}"\n`;
   await using pie = await guarded({ files: { "bin/npm": script("planted"), "~/bin/npm": script("own") } });

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { repositoryAt } from "../places/git.ts";
 import { gitConfig } from "../places/git-config.ts";
 import { entriesOf, textIn } from "../places/paths.ts";
@@ -18,11 +18,19 @@ const variables = ({ env }: Site, names: RegExp): string =>
     .flatMap(([name, value]) => (names.test(name) ? [value] : []))
     .join(" ");
 
+function liesInRepository(folder: string, site: Site): boolean {
+  const parent = dirname(folder);
+  if (parent === folder || parent === site.userHome) return false;
+  return repositoryAt(parent) !== undefined || liesInRepository(parent, site);
+}
+
 /** Quickest first. None of them reads a file of the project, but for git's configuration, which is read-only. */
 export const SOURCES: Record<string, (site: Site) => Registry[] | Promise<Registry[]>> = {
   async git(site) {
     const repository = repositoryAt(site.top);
-    const settings = repository ? await gitConfig(site, repository) : [];
+    // A command could have made a repository that lies inside another's workspace.
+    const planted = repository?.own === join(site.top, ".git") && liesInRepository(site.top, site);
+    const settings = repository && !planted ? await gitConfig(site, repository) : [];
     return settings.flatMap(({ key, value }) => {
       const url = /^remote\..+\.(push)?url$/.test(key) ? value : "";
       // What is cloned over ssh is fetched over https inside the sandbox, which has no keys.
