@@ -50,7 +50,10 @@ describe.skipIf(missing("git", "git"))("from a fresh clone", { timeout: 300_000 
     });
     const clone = await freshClone(pie);
     const env = { ...outsideNpm, PATH: pie.env.PATH.replace(/^.*node-gyp-bin:/, ""), PIE_HOME: pie.home };
-    expect(await run("npm", ["start", "--silent", "--prefix", clone, "--", "Go."], pie.cwd, env)).toBe("Started.\n");
+    // The sandbox would set npm variables of its own.
+    expect(await run("npm", ["start", "--silent", "--prefix", clone, "--", "--yolo", "Go."], pie.cwd, env)).toBe(
+      "Started.\n",
+    );
     expect(pie.server.requests.splice(0)[1].body.messages.at(-1).content).toContain(`${pie.cwd}\n0\n`);
 
     const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", pie.cwd], clone)).trim();

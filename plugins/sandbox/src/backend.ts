@@ -17,6 +17,10 @@ export interface Job {
 /** One operating system's way to confine commands. */
 export interface Backend {
   probe(): Promise<Status>;
+  /** Gets ready for a command that is likely to come. */
+  prepare?(job: Pick<Job, "confinement" | "own">): void;
+  /** Ends the commands that `inner` does not know of, and says whether any was running. */
+  endAll?(): Promise<boolean>;
   /** Throws rather than run anything outside. */
   spawn(job: Job, inner: Exec): Promise<Child>;
 }

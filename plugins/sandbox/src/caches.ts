@@ -10,8 +10,7 @@ const PLACES = {
   // pip, uv, Yarn 1, Deno, Composer, pre-commit and many more follow this one on Linux.
   XDG_CACHE_HOME: "",
   npm_config_cache: "npm",
-  npm_config_devdir: "node-gyp",
-  npm_config_store_dir: "pnpm-store",
+  PNPM_HOME: "pnpm",
   YARN_GLOBAL_FOLDER: "yarn-berry",
   BUN_INSTALL_CACHE_DIR: "bun",
   PIP_CACHE_DIR: "pip",

@@ -13,7 +13,7 @@ import { withoutSecrets } from "./secrets.ts";
 const confiners = new WeakMap<Pie, Promise<Confiner>>();
 
 export function confinerOf(pie: Pie): Promise<Confiner> {
-  const confiner = confiners.get(pie) ?? pie.service("shell").then((shell) => new Confiner(pie, shell));
+  const confiner = confiners.get(pie) ?? pie.optional("shell").then((shell) => new Confiner(pie, shell));
   confiners.set(pie, confiner);
   return confiner;
 }
@@ -21,15 +21,16 @@ export function confinerOf(pie: Pie): Promise<Confiner> {
 /** Decides where each command runs, and with what. */
 export class Confiner implements Sandbox {
   readonly #pie: Pie;
-  readonly #shell: Shell;
+  readonly #shell?: Shell;
   readonly #visitors = new WeakMap<object, Visitor>();
   #backend?: Promise<Backend>;
   #status?: Promise<Status>;
   #caches?: Caches;
+  #prepared = false;
   #warned = false;
   #closed = false;
 
-  constructor(pie: Pie, shell: Shell) {
+  constructor(pie: Pie, shell?: Shell) {
     this.#pie = pie;
     this.#shell = shell;
     pie.onUnload(() => (this.#closed = true));
@@ -38,6 +39,8 @@ export class Confiner implements Sandbox {
   status = (): Promise<Status> => (this.#status ??= this.#load().then((backend) => backend.probe()));
 
   tempFolder = (): string => this.#folders().temp;
+
+  endAll = async (): Promise<boolean> => (await this.#backend)?.endAll?.() ?? false;
 
   async spawn(spec: ProcessSpec, inner: Exec): Promise<Child> {
     if (this.#closed) throw new PieError("not_started", `Could not start ${spec.program}: pie is shutting down.`);
@@ -52,12 +55,27 @@ export class Confiner implements Sandbox {
 
     const caches = (this.#caches ??= prepareCaches(this.#pie));
     const own = { ...this.#folders(), caches: caches.folders };
-    const env = { ...withoutSecrets(await this.#shell.environment()), ...caches.env, TMPDIR: own.temp, ...spec.env };
+    const env = {
+      ...withoutSecrets(await (await this.#pie.service("shell")).environment()),
+      ...caches.env,
+      TMPDIR: own.temp,
+      ...spec.env,
+    };
     const visitor = this.#visitor(asker, confinement);
     const job: Job = { spec: { ...rest, cwd: spec.cwd ?? this.#pie.cwd, env }, confinement, own, visitor };
     const news = visitor.follow();
     const child = await (await this.#load()).spawn(job, inner);
     return { ...child, explain: (outcome) => explain(outcome, news(), job, this.#pie) };
+  }
+
+  /** Starts the first sandbox while the gate is still judging the first command. */
+  async prepare(conversation: Conversation): Promise<void> {
+    if (this.#prepared) return;
+    this.#prepared = true;
+    const confinement = await this.#confinement(conversation);
+    if (!confinement || this.#closed) return;
+    const caches = (this.#caches ??= prepareCaches(this.#pie));
+    (await this.#load()).prepare?.({ confinement, own: { ...this.#folders(), caches: caches.folders } });
   }
 
   /** The file that a path in /tmp means to a command. One that only the machine's own /tmp has stays as it is. */
@@ -94,14 +112,16 @@ export class Confiner implements Sandbox {
 
   #folders(): { output?: string; temp: string } {
     try {
-      const output = this.#shell.privateFolder();
-      const temp = join(output, "tmp");
-      if (!statOf(temp)) mkdirSync(temp);
-      return { output, temp };
+      const output = this.#shell?.privateFolder();
+      if (output) {
+        const temp = join(output, "tmp");
+        if (!statOf(temp)) mkdirSync(temp);
+        return { output, temp };
+      }
     } catch {
       // A full or read-only temporary folder must not stop commands.
-      return { temp: cacheFolder(this.#pie, "tmp") ?? "/dev/shm" };
     }
+    return { temp: cacheFolder(this.#pie, "tmp") ?? "/dev/shm" };
   }
 
   #load(): Promise<Backend> {
@@ -109,12 +129,15 @@ export class Confiner implements Sandbox {
   }
 }
 
-async function loadBackend(pie: Pie, shell: Shell): Promise<Backend> {
+async function loadBackend(pie: Pie, shell?: Shell): Promise<Backend> {
+  if (!shell) return none("it needs the shell plugin", "Run: pie extensions enable shell");
   if (process.platform === "linux") return new (await import("./linux/bubblewrap.ts")).Bubblewrap(pie, shell);
   if (process.platform === "darwin") return new (await import("./seatbelt.ts")).Seatbelt(pie);
-  const reason = `pie has none for ${process.platform === "win32" ? "Windows" : process.platform}`;
-  return {
-    probe: () => Promise.resolve({ active: false, reason, remedy: "Run pie in WSL 2 or a container." }),
-    spawn: () => Promise.reject(new PieError("no_sandbox", `Not run: ${reason}.`)),
-  };
+  const system = process.platform === "win32" ? "Windows" : process.platform;
+  return none(`pie has none for ${system}`, "Run pie in WSL 2 or a container.");
 }
+
+const none = (reason: string, remedy: string): Backend => ({
+  probe: () => Promise.resolve({ active: false, reason, remedy }),
+  spawn: () => Promise.reject(new PieError("no_sandbox", `Not run: ${reason}.`)),
+});

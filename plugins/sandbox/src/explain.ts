@@ -21,8 +21,8 @@ const NO_PRIVILEGE = /"no new privileges"|sudo: .*(setuid|effective uid|setres[u
 
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
-  // A pipe into `tail` hides the exit code, but not this ending of a line.
-  const failed = outcome.failed || /: Read-only file system$/m.test(outcome.output);
+  // A pipe into `tail` hides the exit code, but not these endings of a line.
+  const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(outcome.output);
   const causes = known.length > 0 || !failed ? known : guess(outcome, job, place);
   if (causes.length === 0) return undefined;
   const said = `Sandbox: ${causes.join(" ")}`;

@@ -1,4 +1,4 @@
-import { definePlugin, isObject, type Pie, Type, tool } from "@pie/kernel";
+import { type Call, type Context, definePlugin, isObject, type Pie, Type, tool } from "@pie/kernel";
 import type {} from "@pie/permissions";
 import type {} from "@pie/shell";
 import type { Confiner } from "./confiner.ts";
@@ -7,7 +7,7 @@ const confinerOf = async (pie: Pie): Promise<Confiner> => (await import("./confi
 
 export default definePlugin({
   // Without a policy nothing would ask about run_outside, so then none of this loads and no command runs.
-  needs: { policy: "@pie/permissions", shell: "@pie/shell" },
+  needs: { policy: "@pie/permissions" },
   services: { sandbox: confinerOf },
   wraps: {
     async exec(inner, pie) {
@@ -29,19 +29,7 @@ export default definePlugin({
       run: async ({ command }, context) => (await context.service("shell")).run({ command, unconfined: true }, context),
     }),
   },
-  hooks: {
-    /** File tools run outside, where /tmp is another folder than the one that commands see. */
-    async call(call, context) {
-      const { args } = call;
-      if (!isObject(args) || typeof args.path !== "string" || !args.path.startsWith("/tmp/")) return undefined;
-      const effects = context.plugins.offered("tools").get(call.name)?.declared.effects;
-      if (args.path.startsWith(`${context.root}/`) || !effects?.some((kind) => kind === "read" || kind === "write")) {
-        return undefined;
-      }
-      const confiner = (await context.service("sandbox")) as Confiner;
-      return { ...call, args: { ...args, path: await confiner.pathOutside(args.path, context.conversation) } };
-    },
-  },
+  hooks: { call: beforeGate },
   checks: {
     sandbox: {
       description: "Commands can be confined",
@@ -52,3 +40,19 @@ export default definePlugin({
     },
   },
 });
+
+async function beforeGate(call: Call, context: Context): Promise<Call | undefined> {
+  const effects = context.plugins.offered("tools").get(call.name)?.declared.effects ?? [];
+  const confiner = (): Promise<Confiner> => context.service("sandbox") as Promise<Confiner>;
+  if (effects.includes("exec")) {
+    // The command itself will meet whatever goes wrong here.
+    await (await confiner()).prepare(context.conversation).catch(context.log);
+    return undefined;
+  }
+  // File tools run outside, where /tmp is another folder than the one that commands see.
+  const args = isObject(call.args) ? call.args : {};
+  const { path } = args;
+  if (typeof path !== "string" || !path.startsWith("/tmp/") || path.startsWith(`${context.root}/`)) return undefined;
+  if (!effects.includes("read") && !effects.includes("write")) return undefined;
+  return { ...call, args: { ...args, path: await (await confiner()).pathOutside(path, context.conversation) } };
+}

@@ -182,9 +182,9 @@ test.skipIf(noBubblewrap)(
 );
 
 test("run_outside costs at most 70 bytes of prompt, and is a write to anywhere", () => {
-  const { description, direct, effectsOf } = sandbox.tools.run_outside;
+  const { description, direct } = sandbox.tools.run_outside;
   expect([direct, `\\nrun_outside: ${description}`.length <= 70]).toEqual([undefined, true]);
-  expect(effectsOf({ command: "x" })).toEqual([
+  expect(sandbox.tools.run_outside.effectsOf({ command: "x" })).toEqual([
     { kind: "exec", target: "x" },
     { kind: "write", target: "/" },
   ]);

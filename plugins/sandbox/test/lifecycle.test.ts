@@ -86,6 +86,17 @@ describe.skipIf(noBubblewrap)("a sandbox", () => {
     expect(unread.stdout.readableLength).toBeLessThan(1_000_000);
   });
 
+  test("is ended on request with its jobs and daemons, and another follows", async () => {
+    await using pie = await confined();
+    const { endAll } = await pie.kernel.service("sandbox");
+    expect(await endAll()).toBe(false);
+    await pie.bash(`setsid env -i ${sleeper("pid")} > /dev/null 2>&1 & sleep 60`, { background: true });
+    await pidIn(pie, "pid");
+    expect(await endAll()).toBe(true);
+    await expect.poll(() => processesIn(pie.cwd)).toEqual([]);
+    expect((await pie.bash("echo again")).text).toBe("again\n");
+  });
+
   test("that a command ends is replaced", async () => {
     await using pie = await confined();
     expect((await pie.bash("kill -9 $PPID; sleep 5")).text).toBe("[Killed by SIGKILL]");

@@ -7,7 +7,7 @@ import { confined, devServer, noBubblewrap, outsideServer } from "./support.ts";
 
 // No name is ever looked up for real, and each leads to loopback or nowhere.
 const lookup = vi.hoisted(() =>
-  vi.fn(async (host) => {
+  vi.fn<(host: string) => Promise<object[]>>(async (host) => {
     const address = { "own.test": "127.0.0.1", "mapped.test": "::ffff:127.0.0.1" }[host];
     if (!address) throw new Error(`${host} was not found`);
     return [{ address }];

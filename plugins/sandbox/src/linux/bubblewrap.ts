@@ -10,7 +10,7 @@ import { Box } from "./box.ts";
 import { ISOLATION, launch, type Plan } from "./launch.ts";
 import { layOut, type Mount } from "./layout.ts";
 import { type Machine, survey } from "./machine.ts";
-import { holdPlace, removeLater } from "./placeholders.ts";
+import { holdPlace, isPlaceholder, removeLater } from "./placeholders.ts";
 
 const INSTALL = 'Install the package "bubblewrap".';
 const PERMIT =
@@ -34,7 +34,7 @@ export class Bubblewrap implements Backend {
     this.#program = [...folders, "/usr/bin"].map((folder) => join(folder, "bwrap")).find((path) => existsSync(path));
     pie.onUnload(() => {
       this.#closed = true;
-      return Promise.all([...this.#boxes].map(([box, { cleared }]) => box.close().then(() => cleared)));
+      return this.endAll();
     });
   }
 
@@ -55,25 +55,43 @@ export class Bubblewrap implements Backend {
     };
   }
 
+  prepare(job: Pick<Job, "confinement" | "own">): void {
+    if (this.#program) this.#boxFor(job);
+  }
+
   async spawn(job: Job): Promise<Child> {
-    const { spec, confinement, own, visitor } = job;
-    if (this.#closed) throw new PieError("not_started", `Could not start ${spec.program}: pie is shutting down.`);
-    const plan = { mounts: layOut(job, this.#machine), temp: own.temp, ownNetwork: confinement.network !== "open" };
-    for (const path of readOnlyIn(plan)) holdPlace(path);
-    const key = JSON.stringify([plan, plan.mounts.map(identityOf)]);
-    const box =
-      [...this.#boxes].find(([{ alive }, known]) => alive && known.key === key)?.[0] ?? this.#start(plan, key);
+    const { spec, confinement, visitor } = job;
+    const box = this.#boxFor(job);
     // A server in an earlier sandbox stays in reach, but not from a mode in which it could make changes for a command.
     const others = [...this.#boxes.keys()].filter((other) => other !== box && confinement.writable.length > 0);
     const letIn = [...confinement.ports, ...others.flatMap(({ ports }) => ports)];
-    const child = await box.spawn(spec, visitor, plan.ownNetwork ? letIn : undefined);
+    // Go takes any `.git` folder for a repository, and will not build if git disagrees.
+    const sham = confinement.readOnly.some((path) => path.endsWith("/.git") && isPlaceholder(path));
+    const env = sham ? { ...spec.env, GOFLAGS: `${spec.env?.GOFLAGS ?? ""} -buildvcs=false`.trim() } : spec.env;
+    const child = await box.spawn({ ...spec, env }, visitor, confinement.network === "open" ? undefined : letIn);
     // Only now, when this one has mounted the placeholders that they share.
     const idle = [...this.#boxes.keys()].filter((other) => other !== box && other.alive && other.idle);
     for (const other of idle.slice(0, -MAX_IDLE)) void other.close();
     return child;
   }
 
-  #start(plan: Plan, key: string): Box {
+  async endAll(): Promise<boolean> {
+    const busy = [...this.#boxes.keys()].some((box) => !box.idle);
+    await Promise.all([...this.#boxes].map(([box, { cleared }]) => box.close().then(() => cleared)));
+    return busy;
+  }
+
+  #boxFor(job: Pick<Job, "confinement" | "own">): Box {
+    if (this.#closed) throw new PieError("not_started", "Not run: pie is shutting down.");
+    const plan = {
+      mounts: layOut(job, this.#machine),
+      temp: job.own.temp,
+      ownNetwork: job.confinement.network !== "open",
+    };
+    for (const path of readOnlyIn(plan)) holdPlace(path);
+    const key = JSON.stringify([plan, plan.mounts.map(identityOf)]);
+    for (const [box, known] of this.#boxes) if (box.alive && known.key === key) return box;
+
     const box = new Box(launch(this.#program as string, plan, this.#shell.supervisorModule));
     const cleared = box.ended.then(removeLater(readOnlyIn(plan))).then(() => this.#boxes.delete(box));
     this.#boxes.set(box, { key, cleared });

@@ -34,9 +34,11 @@ export function holdPlace(path: string): void {
   }
 }
 
+export const isPlaceholder = (path: string): boolean => ((statOf(path)?.mode ?? 0) & STICKY) !== 0;
+
 /** Returns what removes those of the paths that are placeholders. If pie is killed, that happens by itself. */
 export function removeLater(paths: string[]): () => Promise<unknown> {
-  const held = paths.filter((path) => (statOf(path)?.mode ?? 0) & STICKY);
+  const held = paths.filter(isPlaceholder);
   if (held.length === 0) return () => Promise.resolve();
   const args = held.flatMap((path) => [path, ` ${path.replace(/[ \t\n\\]/g, octal)} `]);
   const janitor = spawn("/bin/sh", ["-c", JANITOR, "pie-janitor", ...args], {

@@ -13,7 +13,9 @@ export class ListeningPorts {
   constructor(own: ReadonlyMap<number, unknown>, onChange: (ports: number[]) => void) {
     this.#own = own;
     this.#onChange = onChange;
-    setInterval(() => this.glance(true), POLL_MS);
+    let ticks = 0;
+    // One socket may have closed as another opened.
+    setInterval(() => this.glance(++ticks % 8 === 0), POLL_MS);
   }
 
   /** The table of sockets takes milliseconds to read, so it is read only if their number gives a reason. */
