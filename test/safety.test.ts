@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
@@ -213,4 +213,14 @@ test.skipIf(unable)("a command runs outside only when the user grants it", async
   expect(existsSync(pie.path(".git/config"))).toBe(false);
   await pie.run(["-p", "go", "--allow", "outside(git init)"]);
   expect(existsSync(pie.path(".git/config"))).toBe(true);
+});
+
+test.skipIf(unable)("locking the folder of a hidden file does not uncover it", async () => {
+  await using pie = await installed({
+    files: { "app/.env": "FAKE", "~/.pie/settings.json": { permissions: { hidden: ["app/.env"] } } },
+    replies: [bash("chmod 0 app"), "done", bash("chmod 700 app; cat app/.env"), "done"],
+  });
+  for (let run = 0; run < 2; run++) await runPie(pie, ["-p", "go"], pie.env, isRoot);
+  chmodSync(pie.path("app"), 0o700);
+  expect(pie.server.requests.at(-1).body.messages.at(-1).content).toContain("Permission denied");
 });

@@ -12,6 +12,8 @@ import type { Machine } from "./machine.ts";
  */
 const KINDS = ["veil", "temp", "shown", "writable", "readOnly", "hidden"] as const;
 
+const OWNER_MAY_ENTER = 0o100;
+
 export type Mount = { kind: (typeof KINDS)[number]; path: string };
 
 /** What is mounted over the read-only root, outermost first. A `readOnly` place may be missing. */
@@ -41,6 +43,7 @@ function place(mount: Mount, around?: Mount): Mount[] {
   if (kind === "veil" || kind === "temp") return veiled ? [] : [mount];
   if (kind === "readOnly") return around?.kind === "writable" ? pin(around.path, mount) : [];
   const stats = statOf(path);
+  if (!stats && kind === "hidden" && around?.kind === "writable") return keepLocked(around.path, path);
   if (!stats || stats.isSymbolicLink()) return [];
   if (kind === "hidden" && (veiled || around?.kind === "hidden")) return [];
   if (kind === "shown" && !veiled) return [];
@@ -63,4 +66,11 @@ function pin(writable: string, mount: Mount): Mount[] {
     pins.push({ kind: "writable", path });
   }
   return [...pins, mount];
+}
+
+/** A command may lock a folder so that pie misses a hidden file in it. It then cannot unlock it either. */
+function keepLocked(writable: string, path: string): Mount[] {
+  let folder = dirname(path);
+  while (!statOf(folder) && folder !== writable) folder = dirname(folder);
+  return ((statOf(folder)?.mode ?? 0) & OWNER_MAY_ENTER) === 0 ? pin(writable, { kind: "readOnly", path: folder }) : [];
 }
