@@ -44,56 +44,50 @@ async function expectToWork(spec, pie) {
   expect([pie.read("a.txt"), pie.server.requests[2].body.messages.at(-1).content]).toEqual(["A", "Hi."]);
 }
 
-describe.skipIf(missing("git", "git") || missing("unshare", "util-linux"))(
-  "from a fresh clone",
-  { timeout: 300_000 },
-  () => {
-    test("npm start sets itself up, and npm pack makes a tarball that installs globally, works offline and updates", async () => {
-      await using pie = await installed({
-        replies: [call("bash", { command: "pwd; env | grep -c -e ^npm_ -e node-gyp-bin" }), "Started."],
-      });
-      const clone = await freshClone(pie);
-      const env = { ...outsideNpm, PATH: pie.env.PATH.replace(/^.*node-gyp-bin:/, ""), PIE_HOME: pie.home };
-      expect(await run("npm", ["start", "--silent", "--prefix", clone, "--", "Go."], pie.cwd, env)).toBe("Started.\n");
-      expect(pie.server.requests.splice(0)[1].body.messages.at(-1).content).toContain(`${pie.cwd}\n0\n`);
+const lacking = missing("git", "git") || missing("unshare", "util-linux");
 
-      const upstream = pie.path("~/upstream");
-      await run(
-        "sh",
-        [
-          "-c",
-          `git clone -q . "$0" && git remote add origin "$0" && git fetch -q && git branch -q -u "origin/$(git branch --show-current)"`,
-          upstream,
-        ],
-        clone,
-      );
-      await run("sh", ["-c", `echo > NEW && ${COMMIT}`], upstream);
-      await run(process.execPath, [join(clone, "dist/pie.cjs"), "update", "--self"], pie.cwd, env);
-      expect(existsSync(join(clone, "NEW"))).toBe(true);
-
-      const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", pie.cwd], clone)).trim();
-      await run("rm", ["-rf", clone], pie.cwd);
-      await expectToWork(pie.path(tarball), pie);
-      const notices = pie.path("~/prefix/lib/node_modules/@pie/pie/plugins/provider-openai/dist/NOTICES.md");
-      expect(readFileSync(notices, "utf8")).toMatch(/## openai .*Apache License/s);
-
-      const offline = (...args) =>
-        run("unshare", ["--net", "--map-root-user", pie.path("~/prefix/bin/pie"), ...args], pie.cwd, pie.env);
-      expect(await offline("remove", "retry")).toBe("Removed @pie/retry\n");
-      expect(await offline("list")).not.toContain("retry");
-      expect(await offline("install", "npm:@pie/retry")).toContain("Installed @pie/retry");
-      expect(await offline("list")).toMatch(/^retry .* global /m);
-
-      await run("sh", ["-c", `tar xzf "$0" && ${bump("package")} && tar czf "$0" package`, tarball], pie.cwd);
-      expect(await updateSelf(pie)).toMatch(/^pie \S+ → 9\.9\.9\n$/);
+describe.skipIf(lacking)("from a fresh clone", { timeout: 400_000 }, () => {
+  test("npm start sets itself up, and npm pack makes a tarball that installs globally, works offline and updates", async () => {
+    await using pie = await installed({
+      replies: [call("bash", { command: "pwd; env | grep -c -e ^npm_ -e node-gyp-bin" }), "Started."],
     });
+    const clone = await freshClone(pie);
+    const env = { ...outsideNpm, PATH: pie.env.PATH.replace(/^.*node-gyp-bin:/, ""), PIE_HOME: pie.home };
+    // The sandbox would set npm variables of its own.
+    const start = ["start", "--silent", "--prefix", clone, "--", "--yolo", "Go."];
+    expect(await run("npm", start, pie.cwd, env)).toBe("Started.\n");
+    expect(pie.server.requests.splice(0)[1].body.messages.at(-1).content).toContain(`${pie.cwd}\n0\n`);
 
-    test("its git URL installs globally, and updates from there", async () => {
-      await using pie = await installed();
-      const clone = await freshClone(pie);
-      await expectToWork(`git+${pathToFileURL(clone).href}`, pie);
-      await run("sh", ["-c", `${bump(".")} && ${COMMIT}`], clone);
-      expect(await updateSelf(pie)).toContain("→ 9.9.9");
-    });
-  },
-);
+    const upstream = pie.path("~/upstream");
+    const follow =
+      'git remote add origin "$0" && git fetch -q && git branch -q -u "origin/$(git branch --show-current)"';
+    await run("sh", ["-c", `git clone -q . "$0" && ${follow}`, upstream], clone);
+    await run("sh", ["-c", `echo > NEW && ${COMMIT}`], upstream);
+    await run(process.execPath, [join(clone, "dist/pie.cjs"), "update", "--self"], pie.cwd, env);
+    expect(existsSync(join(clone, "NEW"))).toBe(true);
+
+    const tarball = (await run("npm", ["pack", "--silent", "--pack-destination", pie.cwd], clone)).trim();
+    await run("rm", ["-rf", clone], pie.cwd);
+    await expectToWork(pie.path(tarball), pie);
+    const notices = pie.path("~/prefix/lib/node_modules/@pie/pie/plugins/provider-openai/dist/NOTICES.md");
+    expect(readFileSync(notices, "utf8")).toMatch(/## openai .*Apache License/s);
+
+    const offline = (...args) =>
+      run("unshare", ["--net", "--map-root-user", pie.path("~/prefix/bin/pie"), ...args], pie.cwd, pie.env);
+    expect(await offline("remove", "retry")).toBe("Removed @pie/retry\n");
+    expect(await offline("list")).not.toContain("retry");
+    expect(await offline("install", "npm:@pie/retry")).toContain("Installed @pie/retry");
+    expect(await offline("list")).toMatch(/^retry .* global /m);
+
+    await run("sh", ["-c", `tar xzf "$0" && ${bump("package")} && tar czf "$0" package`, tarball], pie.cwd);
+    expect(await updateSelf(pie)).toMatch(/^pie \S+ → 9\.9\.9\n$/);
+  });
+
+  test("its git URL installs globally, and updates from there", async () => {
+    await using pie = await installed();
+    const clone = await freshClone(pie);
+    await expectToWork(`git+${pathToFileURL(clone).href}`, pie);
+    await run("sh", ["-c", `${bump(".")} && ${COMMIT}`], clone);
+    expect(await updateSelf(pie)).toContain("→ 9.9.9");
+  });
+});

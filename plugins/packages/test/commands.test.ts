@@ -180,3 +180,14 @@ describe("what belongs to a plugin that is not in force names the way to get it"
     expect(pie.server.requests).toEqual([]);
   });
 });
+
+test("a plugin that is not installed gives its install line, which then works with no request", async () => {
+  await using pie = await withRegistry();
+  expect(await pie.run(["--plan", "Go."])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/not installed.*pie install npm:@pie\/plan/s),
+  });
+  expect((await pie.run(["install", "npm:@pie/plan"])).stdout).toMatch(/flags: --plan.*prompt: \d+ tokens/s);
+  pie.server.replies.push("Done.");
+  expect([(await pie.run(["--plan", "Go."])).code, pie.registry.requests]).toEqual([0, []]);
+});
