@@ -1,0 +1,5 @@
+import { definePlugin } from "@pie/kernel";
+
+export type * from "./service.ts";
+
+export default definePlugin({});

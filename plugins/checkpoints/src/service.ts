@@ -1,0 +1,26 @@
+import type { Conversation, Host, Log } from "@pie/kernel";
+
+export interface FileChange {
+  /** Relative to the workspace. */
+  path: string;
+  change: "added" | "changed" | "deleted";
+  /** A file tool touched it; otherwise a command did, or the user in mid-run. */
+  byTool: boolean;
+}
+
+/** How the files follow a move in the conversation's tree. Entries are named by id, and 0 is the very start. */
+export interface Checkpoints {
+  /** What would change if the files went from how they were at the log's present entry to how they were at another. */
+  preview: (log: Log, to: number) => Promise<FileChange[]>;
+  /**
+   * Makes that change, keeps what was changed since by others, and shows what it did. Call it before moving the log;
+   * call what it returns after, so that the restore is logged on the new branch and can itself be undone.
+   */
+  restore: (conversation: Conversation, to: number, host: Host) => Promise<() => void>;
+}
+
+declare module "@pie/kernel" {
+  interface Services {
+    checkpoints: Checkpoints;
+  }
+}

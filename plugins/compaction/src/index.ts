@@ -1,0 +1,3 @@
+import { definePlugin } from "@pie/kernel";
+
+export default definePlugin({});
