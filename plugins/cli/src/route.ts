@@ -139,7 +139,7 @@ async function runMode(invocation: Invocation, table: FlagTable, saidChat: boole
   }
   const open: Start["open"] = async (own) => {
     const host: Host = (kernel.launch.host = { ...kernel.launch.host, ...own });
-    const session = await (await kernel.optional("sessions"))?.open(host);
+    const session = await (await kernel.optional("sessions"))?.open({ host });
     const conversation = session?.conversation ?? kernel.open();
     if (session) invocation.closers.push(() => session.close());
     signal.throwIfAborted();

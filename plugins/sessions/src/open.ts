@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Entry, type Host, messageOf, type Pie, PieError, Type } from "@pie/kernel";
+import { type Entry, messageOf, type Pie, PieError, Type } from "@pie/kernel";
 import type {} from "@pie/store";
 import { findById, findLatest, folderFor, newId } from "./folder.ts";
 import { headerFor, readEntries } from "./format.ts";
-import type { Session } from "./index.ts";
+import type { OpenOptions, Session } from "./index.ts";
 import { Writer } from "./writer.ts";
 
 export const Flags = Type.Object({
@@ -16,14 +16,18 @@ export const Flags = Type.Object({
   ),
 });
 
-export async function openSession(pie: Pie, host: Host = pie): Promise<Session> {
+export async function openSession(pie: Pie, options: OpenOptions = {}): Promise<Session> {
+  const { host = pie, existing } = options;
   const { tryLock } = await pie.service("store");
-  const { continue: latest, "session-id": named } = pie.flags(Flags);
+  const flags = options.id || options.latest ? {} : pie.flags(Flags);
+  const { continue: latest = options.latest, "session-id": named = options.id } = flags;
   const warn = (text: string, hint?: string): void => host.show({ type: "notice", level: "warning", text, hint });
   if (latest && named) throw new PieError("usage", "Give --continue or --session-id, not both.");
 
   const folder = folderFor(pie);
   let stored = named ? findById(pie, named) : latest ? findLatest(folder) : undefined;
+  if (existing && !stored)
+    throw new PieError("session_not_found", `There is no conversation ${named ?? "in this folder"}.`);
   if (latest && !stored) warn("There is no earlier conversation in this folder, so this is a new one.");
 
   const lock = (file: string): (() => void) | undefined => {
@@ -38,9 +42,9 @@ export async function openSession(pie: Pie, host: Host = pie): Promise<Session> 
   };
   let path = stored ?? join(folder, `${named ?? newId()}.jsonl`);
   let release = lock(path);
-  if (!release && named) {
+  if (!release && (named || existing)) {
     const hint = `If none is running, here or on another machine, remove ${path}.lock`;
-    throw new PieError("session_locked", `Another pie is using the conversation ${named}.`, { hint });
+    throw new PieError("session_locked", `Another pie is using the conversation ${idOf(path)}.`, { hint });
   }
   // Another pie may have started it, and finished, since we looked.
   if (existsSync(path)) stored = path;
