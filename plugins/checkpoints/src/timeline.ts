@@ -1,0 +1,131 @@
+import { type Entries, type Entry, type Log, type Pie, PieError } from "@pie/kernel";
+import { type Action, isId } from "./entries.ts";
+import { isRunning } from "./journal.ts";
+import { LAG_MS, recover } from "./settle.ts";
+import type { Change, Checkpoint, Vault } from "./vault.ts";
+import type { State } from "./version.ts";
+
+/** A run or a restore, as one branch has it. */
+export interface Item {
+  id: string;
+  action: Action | "run";
+  of?: string;
+  left?: string[];
+  /** How many of a run's steps are on the branch. */
+  steps: number;
+  gap?: string;
+  /** Only these of its paths are still in force. */
+  only?: string[];
+}
+
+/** Changes to make, oldest first, and why others may be missing. */
+export type Route = { changes: Change[]; gaps: string[] };
+
+function itemsOf(branch: readonly Entry[]): Item[] {
+  const items = new Map<string, Item>();
+  for (const { kind, data } of branch) {
+    if (kind !== "checkpoint" && kind !== "restore") continue;
+    const entry = data as Entries["checkpoint"] & Partial<Entries["restore"]>;
+    const earlier = items.get(entry.id);
+    if (isId(entry.id))
+      items.set(entry.id, { action: "run", gap: earlier?.gap, ...entry, steps: (earlier?.steps ?? 0) + 1 });
+  }
+  return [...items.values()];
+}
+
+/** What can be undone and what redone, oldest first. Either is done by reversing the item. */
+export function stacksOf(log: Log): Record<"undo" | "redo", Item[]> {
+  const stacks = { undo: [] as Item[], redo: [] as Item[] };
+  for (const item of itemsOf(log.branch)) {
+    const [from, to] = item.action === "undo" ? [stacks.undo, stacks.redo] : [stacks.redo, stacks.undo];
+    const index = from.findLastIndex(({ id }) => id === item.of);
+    const [undone] = index < 0 ? [] : from.splice(index);
+    if (undone && item.left) from.push({ ...undone, only: item.left });
+    // Taking back a reversal that was only partial makes the original whole again.
+    const original = undone?.left && !item.left ? to.at(-1) : undefined;
+    if (original?.only && original.id === undone?.of) original.only = undefined;
+    else to.push(item);
+  }
+  return stacks;
+}
+
+export class Timeline {
+  readonly #pie: Pie;
+  readonly #vault: Vault;
+
+  constructor(pie: Pie, vault: Vault) {
+    this.#pie = pie;
+    this.#vault = vault;
+  }
+
+  /** What an item changed. */
+  changesOf(item: Item): Route {
+    const only = item.only && new Set(item.only);
+    const changes = this.#between(item, 0, item.steps).filter(({ path }) => only?.has(path) ?? true);
+    return { changes, gaps: item.gap ? [item.gap] : [] };
+  }
+
+  /** From the files at the log's present entry to those at another. */
+  route(log: Log, to: number): Route {
+    const target: Entry[] = [];
+    for (let entry = log.get(to); entry; entry = log.get(entry.parent)) target.push(entry);
+    // A rewind only brought the files to where the rest of its branch has them.
+    const real = (branch: readonly Entry[]): Item[] => itemsOf(branch).filter(({ action }) => action !== "rewind");
+    const [here, there] = [real(log.branch), real(target.reverse())];
+    const legs = [
+      ...here
+        .toReversed()
+        .map((item) => ({ item, from: item.steps, to: stepsOf(there, item) }))
+        .filter((leg) => leg.from > leg.to),
+      ...there.map((item) => ({ item, from: stepsOf(here, item), to: item.steps })).filter((leg) => leg.from < leg.to),
+    ];
+    const route: Route = { changes: [], gaps: [] };
+    for (const { item, from, to: upTo } of legs) {
+      if (item.gap) route.gaps.push(item.gap);
+      route.changes = route.changes.concat(this.#between(item, from, upTo));
+    }
+    return route;
+  }
+
+  #between(item: Item, from: number, to: number): Change[] {
+    const checkpoint = this.#load(item);
+    return checkpoint.changes
+      .map((change) => ({
+        ...change,
+        before: stateAt(checkpoint, change, from),
+        after: stateAt(checkpoint, change, to),
+      }))
+      .filter(({ before, after }) => before !== after);
+  }
+
+  #load({ id, gap }: Item): Checkpoint {
+    const checkpoint = this.#vault.checkpoint(id) ?? recover(this.#pie, this.#vault, id);
+    if (checkpoint) return checkpoint;
+    if (isRunning(this.#vault, id))
+      throw new PieError("busy", "That run has not ended.", { hint: "Wait for it, or stop it." });
+    if (gap) return { changes: [], steps: [] };
+    const { maxDays, maxMB } = this.#vault.limits;
+    throw new PieError("checkpoint_expired", "That checkpoint has expired, so its files cannot be restored.", {
+      hint: `Checkpoints are kept for ${maxDays} days, up to ${maxMB} MB in all (checkpoints.maxDays and maxMB).`,
+    });
+  }
+}
+
+const stepsOf = (items: Item[], { id }: Item): number => items.find((item) => item.id === id)?.steps ?? 0;
+
+/** What a path held after a number of steps. Between two commands that is not known, and its start is taken. */
+function stateAt({ steps }: Checkpoint, change: Change, taken: number): State {
+  const { path, before, after, byTool, at = 0 } = change;
+  if (taken === 0) return before;
+  for (let i = taken; i < steps.length; i++) {
+    const held = steps[i]?.files[path];
+    if (held !== undefined) return held;
+  }
+  const command = steps.find((step, i) => i >= taken && step.anywhere);
+  return command && at >= command.time - (byTool ? 0 : LAG_MS) ? before : after;
+}
+
+export const reversed = ({ changes, gaps }: Route): Route => ({
+  changes: changes.map((change) => ({ ...change, before: change.after, after: change.before })),
+  gaps,
+});
