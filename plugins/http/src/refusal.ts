@@ -16,13 +16,15 @@ const STATUS_OF_TYPE: Record<string, number> = {
   rate_limit_error: 429,
 };
 
+const MAKE_ROOM = "Run /compact, choose a model with a larger window, or start a new conversation.";
+
 const EXPLANATIONS = {
   auth: ["refused the key", "Check the key for this model; `pie models list` shows where it comes from."],
   quota: ["says that the account is out of credit", "Add credit, or choose another model with --model."],
   rate_limit: ["is limiting the rate of requests", undefined],
   server: ["failed", undefined],
-  overflow: ["says that the conversation no longer fits the model's context window", "Start a new conversation."],
-  too_large: ["says that the request is too large", "Start a new conversation."],
+  overflow: ["says that the conversation no longer fits the model's context window", MAKE_ROOM],
+  too_large: ["says that the request is too large", MAKE_ROOM],
   bad_image: ["rejected an image", undefined],
   bad_thinking: ["rejected earlier thinking", undefined],
   not_found: ["has no such model or address", "Check the model's id and the profile's baseUrl in models.json."],
