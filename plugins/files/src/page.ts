@@ -1,10 +1,10 @@
-import { PieError } from "@pie/kernel";
+import { type Model, PieError } from "@pie/kernel";
 import { readAt } from "./disk.ts";
 import { codeUnits, decode, type Encoding, offsetAfter, UNREADABLE } from "./encoding.ts";
 import { counted } from "./wording.ts";
 
 export const MAX_LINES = 2000;
-export const MAX_BYTES = 50_000;
+const MAX_BYTES = 50_000;
 const CHUNK_BYTES = 1 << 16;
 /** Between pauses that let an abort in. */
 const STRETCH_BYTES = 1 << 23;
@@ -15,6 +15,10 @@ export interface OpenFile {
   /** All of its bytes, if it is small. */
   whole?: Buffer;
 }
+
+/** A page takes less than a quarter of the model's window, at four bytes to a token. */
+export const pageBytes = (model?: Model): number =>
+  Math.min(MAX_BYTES, Math.floor((model?.contextWindow ?? Infinity) * 0.45) * 2);
 
 export interface Page {
   bytes: Buffer;
@@ -46,12 +50,12 @@ export async function seekLine(file: OpenFile, wanted: number, signal: AbortSign
 }
 
 /** As many whole lines from the offset as the limits allow, or else the start of one. */
-export function pageAt(file: OpenFile, offset: number, limit: number): Page {
+export function pageAt(file: OpenFile, offset: number, limit: number, maxBytes = MAX_BYTES): Page {
   const { encoding } = file;
-  const window = bytesAt(file, offset, MAX_BYTES + 1);
-  const capped = window.subarray(0, MAX_BYTES);
+  const window = bytesAt(file, offset, maxBytes + 1);
+  const capped = window.subarray(0, maxBytes);
   const { end, lines } = takeLines(codeUnits(capped, encoding), limit);
-  const reachesEnd = lines < limit && window.length <= MAX_BYTES;
+  const reachesEnd = lines < limit && window.length <= maxBytes;
   if (lines === 0 && !reachesEnd) return startOfLine(capped, encoding);
   const bytes = reachesEnd ? window : window.subarray(0, end * encoding.unit);
   return { bytes, text: decode(bytes, encoding), lines, more: bytes.length < window.length };

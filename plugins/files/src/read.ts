@@ -1,11 +1,11 @@
 import { closeSync, constants, openSync, statSync } from "node:fs";
-import { type ToolResult, Type, tool } from "@pie/kernel";
-import { isBinary, readBinary } from "./binary.ts";
+import { type Context, type ToolResult, Type, tool } from "@pie/kernel";
+import { isBinary, isPdf, readBinary, readPdf } from "./binary.ts";
 import { demandRegular, readAt, type Target } from "./disk.ts";
 import { codeUnits, encodingOf, isGarbled, UNREADABLE } from "./encoding.ts";
 import { explain } from "./failures.ts";
 import { countLines } from "./lines.ts";
-import { MAX_BYTES, MAX_LINES, type OpenFile, type Page, pageAt, seekLine } from "./page.ts";
+import { MAX_LINES, type OpenFile, type Page, pageAt, pageBytes, seekLine } from "./page.ts";
 import { sourceOf } from "./paths.ts";
 import { hashOf, SMALL_BYTES } from "./seen.ts";
 import { sizeOf } from "./wording.ts";
@@ -24,11 +24,11 @@ export const read = tool({
   effectsOf: ({ path }, context) => [{ kind: "read", target: sourceOf(path, context).real }],
   run({ path, offset = 1, limit = MAX_LINES }, context): Promise<ToolResult> {
     const request: Request = { verb: "read", path, ...sourceOf(path, context), offset, limit };
-    return readFile(request, context.signal).catch((error: unknown) => explain(error, "read", path));
+    return readFile(request, context).catch((error: unknown) => explain(error, "read", path));
   },
 });
 
-async function readFile(request: Request, signal: AbortSignal): Promise<ToolResult> {
+async function readFile(request: Request, context: Context): Promise<ToolResult> {
   const { path, real, offset, limit } = request;
   const stats = statSync(real);
   demandRegular(stats, request);
@@ -37,18 +37,23 @@ async function readFile(request: Request, signal: AbortSignal): Promise<ToolResu
   try {
     // They also report a size of 0, whatever they hold.
     const head = readAt(fd, 0, Math.min(stats.size || Infinity, SMALL_BYTES + 1));
-    const encoding = encodingOf(head);
-    if (isBinary(head, encoding)) return await readBinary(fd, stats.size || head.length, path);
+    const binary = { fd, size: stats.size || head.length, path };
+    const extracted = isPdf(head) ? await readPdf(binary, context) : undefined;
+    const encoding = encodingOf(extracted ?? head);
+    if (!extracted && isBinary(head, encoding)) return await readBinary(binary, context);
 
-    const file: OpenFile = { fd, encoding, whole: head.length <= SMALL_BYTES ? head : undefined };
-    const start = offset === 1 ? encoding.bom.length : await seekLine(file, offset, signal);
-    const page = pageAt(file, start, Math.min(limit, MAX_LINES));
+    const whole = head.length <= SMALL_BYTES && !extracted ? head : undefined;
+    const file: OpenFile = { fd, encoding, whole: extracted ?? whole };
+    const start = offset === 1 ? encoding.bom.length : await seekLine(file, offset, context.signal);
+    const most = pageBytes(context.conversation.model);
+    const page = pageAt(file, start, Math.min(limit, MAX_LINES), most);
     const [from, to] = [offset === 1 ? 0 : start, start + page.bytes.length];
     const notes = notesOn(page, file, request);
-    if (page.more) notes.push(howToGoOn(page, file, { line: offset, end: to, size: stats.size }));
+    if (page.more) notes.push(howToGoOn(page, file, { line: offset, end: extracted ? 0 : to, size: stats.size, most }));
+    const seen = whole && { path: real, hash: hashOf(whole), from, to };
     return {
       content: withNotes(page.text, notes),
-      details: file.whole && { seen: { path: real, hash: hashOf(file.whole), from, to } },
+      details: seen || page.more ? { seen, more: page.more || undefined } : undefined,
     };
   } finally {
     closeSync(fd);
@@ -64,10 +69,15 @@ function notesOn({ text, bytes }: Page, { encoding }: OpenFile, { real, respelle
   return notes;
 }
 
-function howToGoOn(page: Page, file: OpenFile, { line, end, size }: Record<"line" | "end" | "size", number>): string {
+/** `end` is where the page ends in the file, or 0 if the text is not the file's own bytes. */
+function howToGoOn(
+  page: Page,
+  file: OpenFile,
+  { line, end, size, most }: Record<"line" | "end" | "size" | "most", number>,
+): string {
   if (page.lines === 0) {
-    const command = `tail -c +${end + 1} FILE | head -c ${MAX_BYTES}`;
-    return `Line ${line} is cut short. For more of it, run: ${command}. For the next line, use offset=${line + 1}.`;
+    const rest = end > 0 ? ` For more of it, run: tail -c +${end + 1} FILE | head -c ${most}.` : "";
+    return `Line ${line} is cut short.${rest} For the next line, use offset=${line + 1}.`;
   }
   const total = file.whole ? countLines(codeUnits(file.whole, file.encoding)) : `a file of ${sizeOf(size)}`;
   return `Lines ${line}-${line + page.lines - 1} of ${total}. Continue with offset=${line + page.lines}.`;

@@ -137,3 +137,11 @@ describe("images", () => {
     expect((await read(bytes)).content).toEqual([{ type: "text", text: expect.stringMatching(words) }]);
   });
 });
+
+test("a page is shorter in a small window, and ends with a whole line", async () => {
+  await using pie = await withFiles({ f: numbered(2000) });
+  pie.conversation.model.contextWindow = 8000;
+  const { text, details } = await pie.call("read", { path: "f" });
+  expect(text).toBe(`${numbered(812)}[Lines 1-812 of 2000. Continue with offset=813.]`);
+  expect(details.more).toBe(true);
+});
