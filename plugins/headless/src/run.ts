@@ -1,5 +1,17 @@
+import type {} from "@pie/attachments";
 import type { Output, Start } from "@pie/cli";
-import { blame, type Conversation, type Pie, PieError, type RunResult, Type, textOf, type View } from "@pie/kernel";
+import {
+  blame,
+  type Conversation,
+  type Pie,
+  PieError,
+  type RunResult,
+  Type,
+  textOf,
+  toContent,
+  type UserMessage,
+  type View,
+} from "@pie/kernel";
 import { compact } from "./events.ts";
 import { Flags } from "./flags.ts";
 import { liveText, showProgress } from "./progress.ts";
@@ -13,7 +25,7 @@ const JsonFlag = Type.Object({ json: Type.Optional(Type.Boolean()) });
 export async function runTask(start: Start, pie: Pie, mode: "text" | "events"): Promise<number> {
   const { output, open } = start;
   const format = formatOf(pie, mode);
-  const { text: task, late } = await readTask(start, pie);
+  const { text: task, typed, late } = await readTask(start, pie);
   const show = (view: View): void => output.json({ type: "show", view });
   const conversation = await open(format === "events" ? { show } : {});
   const live = format === "text" && output.terminal.stdout;
@@ -26,7 +38,7 @@ export async function runTask(start: Start, pie: Pie, mode: "text" | "events"): 
   }
 
   late?.then(
-    (text) => text.trim() && conversation.steer(text),
+    (text) => text.trim() && conversation.steer({ role: "user", content: toContent(text), typed: "" }),
     (error: unknown) => conversation.abort(blame(error)),
   );
   const before = conversation.log.branch.length;
@@ -35,7 +47,8 @@ export async function runTask(start: Start, pie: Pie, mode: "text" | "events"): 
   // A slash command may leave a run going.
   if (slash && !conversation.running) return printView(view, output, format);
   if (view) pie.show(view);
-  const result = await (conversation.running ?? conversation.prompt(task));
+  const message: UserMessage = { role: "user", content: toContent(task.toWellFormed()), typed };
+  const result = await (conversation.running ?? conversation.prompt(typed === task ? task : message));
   const failure = failureOf(result);
   const answer = result.status === "done" && result.reply ? textOf(result.reply) : "";
   if (format === "raw") output.write(answer);

@@ -9,6 +9,8 @@ const WAIT_SECONDS = 3;
 
 export interface Task {
   text: string;
+  /** The part of it that was on the command line. Only that may attach files. */
+  typed: string;
   /** Piped text that was not waited for. */
   late?: Promise<string>;
 }
@@ -42,14 +44,14 @@ export async function readTask({ words, output, signal }: Start, pie: Pie): Prom
       text,
       hint: wait ? undefined : "Add - to wait for it, or < /dev/null not to.",
     });
-    if (!wait) return { text: task, late: piped };
+    if (!wait) return { text: task, typed: task, late: piped };
   }
   return joined(task, await untilAborted(piped, signal));
 }
 
 function joined(task: string, piped: string): Task {
   const text = [task, piped].filter((part) => part.trim()).join("\n\n");
-  if (text) return { text };
+  if (text) return { text, typed: task };
   throw new PieError("usage", "pie needs a task.", {
     hint: 'For example: pie "fix the failing test". See pie --help.',
   });
