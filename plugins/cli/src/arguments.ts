@@ -19,13 +19,26 @@ function tokensOf(args: string[], table: FlagTable) {
   }
   // A task may well start with a dash, as a list does; no flag has a space in its name.
   const isTask = (arg: string): boolean => /^-[^=]*\s/.test(arg);
-  const masked = args.map((arg) => (isTask(arg) ? "task" : arg));
+  const masked = args.map((arg, i) => (isTask(arg) ? "task" : (withoutValue(args, i, table) ?? arg)));
   const { tokens } = parseArgs({ args: masked, options, strict: false, tokens: true });
   return tokens.map((token) => {
     if (token.kind === "positional") return { ...token, value: args[token.index] ?? "" };
     const apart = token.kind === "option" && token.inlineValue === false;
     return apart ? { ...token, value: args[token.index + 1] } : token;
   });
+}
+
+/**
+ * Spells out that a flag with an `optionalValue` has none here. The next word is its value, unless that is a flag, or
+ * reads as the task: it has spaces, and no other word follows it.
+ */
+function withoutValue(args: string[], index: number, table: FlagTable): string | undefined {
+  const [arg, next, after] = args.slice(index, index + 3);
+  const name = Object.keys(table).find(
+    (known) => table[known]?.optionalValue && (arg === `--${known}` || arg === `-${table[known].short}`),
+  );
+  const isWord = (word?: string): boolean => word !== undefined && !/^-\S*$/.test(word);
+  return name && (!isWord(next) || (/\s/.test(next ?? "") && !isWord(after))) ? `--${name}=` : undefined;
 }
 
 /** Reads the flags of the table. With `lenient`, others are passed over, and the words are those before the first. */
