@@ -137,13 +137,13 @@ async function runMode(invocation: Invocation, table: FlagTable, saidChat: boole
     const modes = [...kernel.plugins.offered("services").keys()].flatMap((key) => /^mode:(.*)/.exec(key)?.[1] ?? []);
     throw usageError(`There is no mode "${name}".`, `The enabled plugins offer: ${modes.join(", ") || "none"}.`);
   }
-  const open: Start["open"] = async (own) => {
+  const open: Start["open"] = async (own, follow) => {
     const host: Host = (kernel.launch.host = { ...kernel.launch.host, ...own });
-    const session = await (await kernel.optional("sessions"))?.open({ host });
+    const session = await (await kernel.optional("sessions"))?.open({ host, signal, follow });
     const conversation = session?.conversation ?? kernel.open();
     if (session) invocation.closers.push(() => session.close());
     signal.throwIfAborted();
-    signal.addEventListener("abort", () => conversation.abort());
+    signal.addEventListener("abort", () => (session?.conversation ?? conversation).abort());
     return conversation;
   };
   return mode({ words: words.slice(saidChat ? 1 : 0), output: streams, signal, open });

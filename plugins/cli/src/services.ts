@@ -35,8 +35,11 @@ export interface Start {
   output: Output;
   /** Fires on Ctrl+C or a signal to stop. Open conversations are aborted with it. */
   signal: AbortSignal;
-  /** The conversation that the flags name. `host` replaces the terminal's way of asking or showing. */
-  open: (host?: Partial<Pick<Host, "ask" | "show">>) => Promise<Conversation>;
+  /**
+   * The conversation that the flags name. `host` replaces the terminal's way of asking or showing. `follow` is told
+   * of each conversation that a slash command puts in its place; without it, such commands refuse.
+   */
+  open: (host?: Partial<Pick<Host, "ask" | "show">>, follow?: (next: Conversation) => void) => Promise<Conversation>;
 }
 
 /** A front end, chosen with `--mode NAME`. It gives the exit code; what it throws is reported in its format. */

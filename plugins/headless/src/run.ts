@@ -27,21 +27,26 @@ export async function runTask(start: Start, pie: Pie, mode: "text" | "events"): 
   const format = formatOf(pie, mode);
   const { text: task, typed, late } = await readTask(start, pie);
   const show = (view: View): void => output.json({ type: "show", view });
-  const conversation = await open(format === "events" ? { show } : {});
   const live = format === "text" && output.terminal.stdout;
-  if (live) conversation.subscribe(liveText(output));
-  if (format === "text" && output.terminal.stderr) conversation.subscribe((event) => showProgress(event, output));
-  if (format === "events") {
+  let conversation: Conversation;
+  let before = 0;
+  const follow = (next: Conversation): void => {
+    conversation = next;
+    before = next.log.branch.length;
+    if (live) next.subscribe(liveText(output));
+    if (format === "text" && output.terminal.stderr) next.subscribe((event) => showProgress(event, output));
+    if (format !== "events") return;
     const full = pie.flags(Flags)["event-detail"] === "full";
-    output.json({ type: "session", id: conversation.log.id });
-    conversation.subscribe((event) => output.json(full ? event : compact(event)));
-  }
+    output.json({ type: "session", id: next.log.id });
+    next.subscribe((event) => output.json(full ? event : compact(event)));
+  };
+  conversation = await open(format === "events" ? { show } : {}, follow);
+  follow(conversation);
 
   late?.then(
     (text) => text.trim() && conversation.steer({ role: "user", content: toContent(text), typed: "" }),
     (error: unknown) => conversation.abort(blame(error)),
   );
-  const before = conversation.log.branch.length;
   const slash = conversation.slash(task);
   const view = await slash;
   // A slash command may leave a run going.

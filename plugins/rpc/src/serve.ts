@@ -1,5 +1,15 @@
 import type { Start } from "@pie/cli";
-import { blame, conform, isObject, messageOf, type Pie, PieError } from "@pie/kernel";
+import {
+  blame,
+  type Conversation,
+  conform,
+  type Event,
+  type Host,
+  isObject,
+  messageOf,
+  type Pie,
+  PieError,
+} from "@pie/kernel";
 import { linesOf, MAX_LINE_MB } from "./lines.ts";
 import { Questions } from "./questions.ts";
 import { REQUESTS, type Served } from "./requests.ts";
@@ -9,14 +19,23 @@ export async function serve({ words, output, signal, open }: Start, pie: Pie): P
   if (words.length > 0) throw new PieError("usage", "--mode rpc takes its tasks on standard input, not as arguments.");
   const send = (line: object): void => output.json(line);
   const questions = new Questions(send);
-  const conversation = await open({
-    ask: (question, own) => questions.ask(question, own),
-    show: (view) => send({ type: "show", view }),
-  });
-  conversation.subscribe((event) => {
+  const relay = (event: Event): void => {
     send(event);
     if (event.type === "agent_end" && event.error) send({ type: "error", ...event.error });
-  });
+  };
+  const follow = (next: Conversation): void => {
+    Object.assign(next.queueModes, served.conversation.queueModes);
+    served.conversation = next;
+    next.subscribe(relay);
+    send({ type: "session", id: next.log.id });
+  };
+  // No answer is read until the conversation is open.
+  let listening = false;
+  const ask: Host["ask"] = async (question, own) =>
+    listening ? questions.ask(question, own) : { status: "unavailable" };
+  const conversation = await open({ ask, show: (view) => send({ type: "show", view }) }, follow);
+  conversation.subscribe(relay);
+  listening = true;
 
   const served: Served = { pie, conversation, questions };
   const pending = new Set<Promise<unknown>>();
@@ -33,7 +52,7 @@ export async function serve({ words, output, signal, open }: Start, pie: Pie): P
   } finally {
     questions.end();
     await Promise.all(pending);
-    await conversation.running;
+    await served.conversation.running;
   }
   return 0;
 }

@@ -1,24 +1,19 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, PieError, type Plugin } from "@pie/kernel";
+import { messageOf, type Pie, PieError } from "@pie/kernel";
 import type {} from "@pie/store";
 import { folderFor } from "./folder.ts";
 
-export const checks: Plugin["checks"] = {
-  folder: {
-    description: "Conversations can be stored.",
-    async run(pie) {
-      const own = folderFor(pie);
-      const folder = existsSync(own) ? own : dirname(own);
-      const probe = join(folder, `.doctor-${process.pid}`);
-      try {
-        (await pie.service("store")).replace(probe, "\n", 0o600);
-        rmSync(probe);
-        return folder;
-      } catch (cause) {
-        const hint = "Make it a folder that you can write to, or set PIE_HOME.";
-        throw new PieError("not_saved", `Cannot write to ${folder}: ${messageOf(cause)}`, { cause, hint });
-      }
-    },
-  },
-};
+export async function checkFolder(pie: Pie): Promise<string> {
+  const own = folderFor(pie);
+  const folder = existsSync(own) ? own : dirname(own);
+  const probe = join(folder, `.doctor-${process.pid}`);
+  try {
+    (await pie.service("store")).replace(probe, "\n", 0o600);
+    rmSync(probe);
+    return folder;
+  } catch (cause) {
+    const hint = "Make it a folder that you can write to, or set PIE_HOME.";
+    throw new PieError("not_saved", `Cannot write to ${folder}: ${messageOf(cause)}`, { cause, hint });
+  }
+}

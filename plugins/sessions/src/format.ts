@@ -1,37 +1,52 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { type Entry, isObject, PieError } from "@pie/kernel";
 
 const FORMAT = "pie-conversation";
 const VERSION = 1;
 const LF = 0x0a;
 
-/** A file's first line. Every other line is an entry of the log. */
-export const headerFor = (id: string, cwd: string): object => ({
-  format: FORMAT,
-  version: VERSION,
-  id,
-  cwd,
-  time: Date.now(),
-});
+/** A file's first line, without its format and version. Every other line is an entry of the log. */
+export interface Header {
+  id: string;
+  cwd: string;
+  time: number;
+  /** The id of the conversation that it was copied from. */
+  forkOf?: string;
+}
+
+export interface Contents {
+  header: Partial<Header>;
+  entries: Entry[];
+  damagedLines: number[];
+}
+
+export const headerLine = (header: Header): object => ({ format: FORMAT, version: VERSION, ...header });
 
 /** A damaged line costs only its own entry. */
-export function readEntries(path: string): { entries: Entry[]; damagedLines: number[] } {
+export function readContents(path: string): Contents {
   const entries: Entry[] = [];
   const damagedLines: number[] = [];
-  let [number, lastGood] = [0, 0];
+  const idAt = (back: number): number => entries.at(-back)?.id ?? 0;
+  let [header, number, lastGood] = [{}, 0, 0];
   for (const line of linesOf(path)) {
     number++;
     const record = parse(number === 1 ? line.trim() : line);
-    const idAt = (back: number): number => entries.at(-back)?.id ?? 0;
-    if (record?.format === FORMAT) checkVersion(path, record.version);
-    else if (isEntry(record) && record.id > idAt(2) && record.id !== idAt(1)) {
+    if (record?.format === FORMAT) {
+      checkVersion(path, record.version);
+      header = record;
+    } else if (isEntry(record) && record.id > idAt(2) && record.id !== idAt(1)) {
       // Ids only rise, so one that is above its successor's is itself the damage.
       if (record.id < idAt(1) && entries.pop()) damagedLines.push(lastGood);
       entries.push(record);
       lastGood = number;
     } else if (line.trim()) damagedLines.push(number);
   }
-  return { entries, damagedLines };
+  return { header, entries, damagedLines };
+}
+
+export function entryIn(line: string): Entry | undefined {
+  const record = parse(line);
+  return isEntry(record) ? record : undefined;
 }
 
 function checkVersion(path: string, version: unknown): void {
@@ -55,6 +70,9 @@ function isEntry(record: unknown): record is Entry {
   if (record.kind === "message") return isMessage(data);
   if (record.kind === "offer") return isObject(data.sections) && isListOf(data.tools, isObject);
   if (record.kind === "reset") return isListOf(data.messages, (kept) => typeof kept === "number" || isMessage(kept));
+  if (record.kind === "name") return typeof data.name === "string";
+  if (record.kind === "label") return typeof data.entry === "number" && typeof data.label === "string";
+  if (record.kind === "move") return typeof data.from === "number";
   return typeof record.kind === "string";
 }
 
@@ -71,24 +89,32 @@ function isPart(part: unknown): boolean {
     : typeof (part.type === "image" ? part.data : part.text) === "string";
 }
 
-/** Splits on LF alone, and never holds the whole file. */
+/** Splits on LF alone. */
 function* linesOf(path: string): Generator<string> {
+  for (const block of blocksOf(path)) {
+    for (let start = 0, end = 0; start < block.length; start = end + 1) {
+      end = block.indexOf(LF, start);
+      if (end < 0) end = block.length;
+      yield block.toString("utf8", start, end);
+    }
+  }
+}
+
+/** The file in runs of whole lines, never all held at once. Each block is overwritten by the next. */
+export function* blocksOf(path: string): Generator<Buffer> {
   const fd = openSync(path, "r");
   try {
-    let buffer = Buffer.allocUnsafe(1 << 18);
+    let buffer = Buffer.allocUnsafe(Math.min(fstatSync(fd).size + 1, 1 << 18));
     let held = 0;
     for (let read = 1; read > 0; ) {
       if (held === buffer.length) buffer = Buffer.concat([buffer], held * 2);
       read = readSync(fd, buffer, held, buffer.length - held, null);
-      const filled = buffer.subarray(0, held + read);
-      let start = 0;
-      for (let end = filled.indexOf(LF, held); end >= 0; end = filled.indexOf(LF, start)) {
-        yield filled.toString("utf8", start, end);
-        start = end + 1;
-      }
-      held = filled.copy(buffer, 0, start);
+      held += read;
+      const whole = read > 0 ? buffer.lastIndexOf(LF, held - 1) + 1 : held;
+      if (whole === 0) continue;
+      yield buffer.subarray(0, whole);
+      held = buffer.copy(buffer, 0, whole, held);
     }
-    if (held > 0) yield buffer.toString("utf8", 0, held);
   } finally {
     closeSync(fd);
   }

@@ -1,77 +1,60 @@
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
-import { type Entry, messageOf, type Pie, PieError, Type } from "@pie/kernel";
+import { type Pie, PieError, type Static, Type } from "@pie/kernel";
 import type {} from "@pie/store";
-import { findById, findLatest, folderFor, newId } from "./folder.ts";
-import { headerFor, readEntries } from "./format.ts";
-import type { OpenOptions, Session } from "./index.ts";
-import { Writer } from "./writer.ts";
+import { findById, folderFor, pathFor, storedIn } from "./folder.ts";
+import { type Held, Holder, inUse } from "./holding.ts";
+import { Seat } from "./seat.ts";
+import type { OpenOptions, Session } from "./service.ts";
 
 export const Flags = Type.Object({
   continue: Type.Optional(
     Type.Boolean({ short: "c", description: "Continue the latest conversation in this folder." }),
   ),
+  resume: Type.Optional(
+    Type.String({
+      short: "r",
+      optionalValue: true,
+      description: "Continue the conversation with this id or name, or choose one.",
+    }),
+  ),
   "session-id": Type.Optional(
     Type.String({ pattern: "^\\w[\\w.-]{0,99}$", description: "Continue the conversation with this id, or start it." }),
   ),
+  fork: Type.Optional(Type.Boolean({ description: "With -c, -r or --session-id: go on in a copy." })),
+  "no-session": Type.Optional(Type.Boolean({ description: "Store nothing of this run's conversation." })),
 });
 
 export async function openSession(pie: Pie, options: OpenOptions = {}): Promise<Session> {
-  const { host = pie, existing } = options;
-  const { tryLock } = await pie.service("store");
-  const flags = options.id || options.latest ? {} : pie.flags(Flags);
-  const { continue: latest = options.latest, "session-id": named = options.id } = flags;
-  const warn = (text: string, hint?: string): void => host.show({ type: "notice", level: "warning", text, hint });
-  if (latest && named) throw new PieError("usage", "Give --continue or --session-id, not both.");
-
-  const folder = folderFor(pie);
-  let stored = named ? findById(pie, named) : latest ? findLatest(folder) : undefined;
-  if (existing && !stored)
-    throw new PieError("session_not_found", `There is no conversation ${named ?? "in this folder"}.`);
-  if (latest && !stored) warn("There is no earlier conversation in this folder, so this is a new one.");
-
-  const lock = (file: string): (() => void) | undefined => {
-    try {
-      return tryLock(file);
-    } catch (cause) {
-      throw new PieError("not_saved", `Cannot store the conversation: ${messageOf(cause)}`, {
-        cause,
-        hint: "Mend that, or set PIE_HOME.",
-      });
-    }
-  };
-  let path = stored ?? join(folder, `${named ?? newId()}.jsonl`);
-  let release = lock(path);
-  if (!release && (named || existing)) {
-    const hint = `If none is running, here or on another machine, remove ${path}.lock`;
-    throw new PieError("session_locked", `Another pie is using the conversation ${idOf(path)}.`, { hint });
-  }
-  // Another pie may have started it, and finished, since we looked.
-  if (existsSync(path)) stored = path;
-  if (!release) {
-    path = join(folder, `${newId()}.jsonl`);
-    release = lock(path);
-    warn(`Another pie is using that conversation, so this is a fork of it: ${idOf(path)}`);
-  }
-  pie.onUnload(() => release?.());
-
-  const { entries, damagedLines } = stored ? readEntries(stored) : { entries: [] as Entry[], damagedLines: [] };
-  if (damagedLines.length > 0)
-    warn(`Skipped what is damaged in ${stored}: line ${damagedLines.slice(0, 10).join(", ")}.`);
-  const opening = path === stored ? [] : [headerFor(idOf(path), pie.cwd), ...entries];
-  const writer = new Writer(path, opening, (error) =>
-    host.show({ type: "notice", level: "error", text: error.message, hint: error.details.hint }),
-  );
-  return {
-    conversation: pie.open({ id: idOf(path), entries, host, save: (entry) => writer.append(entry) }),
-    close() {
-      try {
-        writer.close();
-      } finally {
-        release?.();
-      }
-    },
-  };
+  const { id, latest, host, follow } = options;
+  const flags = id !== undefined || latest ? { resume: id, continue: id === undefined } : pie.flags(Flags);
+  const holder = new Holder(pie, host, flags["no-session"] ? undefined : await pie.service("store"));
+  return new Seat(holder, await hold(holder, flags, options), follow);
 }
 
-const idOf = (path: string): string => basename(path, ".jsonl");
+async function hold(holder: Holder, flags: Static<typeof Flags>, { existing, signal }: OpenOptions): Promise<Held> {
+  const { pie, host } = holder;
+  const { continue: latest, resume, "session-id": named, fork } = flags;
+  const choices = [latest, resume !== undefined, named].filter(Boolean).length;
+  if (choices > 1) throw new PieError("usage", "Give only one of --continue, --resume and --session-id.");
+  if (fork && choices === 0)
+    throw new PieError("usage", "--fork needs a conversation to copy.", { hint: "Add -c, or -r and its id." });
+
+  let path = named ? findById(pie, named) : latest ? storedIn([folderFor(pie)])[0]?.path : undefined;
+  if (resume !== undefined) {
+    const { choose, find } = await import("./on-demand.ts");
+    path = resume ? await find(pie, resume) : await choose({ ...pie, ...host }, signal);
+  }
+  if (!path && (existing || fork))
+    throw new PieError("session_not_found", `There is no conversation ${named ?? "in this folder"}.`);
+  if (!path && latest) holder.warn("There is no earlier conversation in this folder, so this is a new one.");
+  path ??= named && pathFor(folderFor(pie), named);
+  if (!path) return holder.start();
+
+  const held = fork ? undefined : holder.take(path);
+  if (held) return held;
+  if (!fork && (existing || !latest)) throw inUse(path, existing ? "" : "Add --fork to go on in a copy. ");
+  const copy = (await import("./on-demand.ts")).forkFile(holder, path);
+  const { id } = copy.conversation.log;
+  if (fork) host.show({ type: "notice", level: "info", text: `This is a fork: ${id}` });
+  else holder.warn(`Another pie is using that conversation, so this is a fork of it: ${id}`);
+  return copy;
+}

@@ -20,8 +20,9 @@ export class Writer {
     this.#onFailure = onFailure;
   }
 
-  append(record: object): void {
-    for (const item of [...this.#opening, record]) this.#unwritten.push(Buffer.from(`${JSON.stringify(item)}\n`));
+  /** With no record, it writes only the opening. */
+  append(...records: object[]): void {
+    for (const item of [...this.#opening, ...records]) this.#unwritten.push(Buffer.from(`${JSON.stringify(item)}\n`));
     this.#opening = [];
     const failedBefore = this.#failure;
     this.#flush();

@@ -1,20 +1,9 @@
 import { execFile } from "node:child_process";
 import { appendFileSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { promisify } from "node:util";
 import { APIS, call, installed } from "@pie/testkit";
 import { describe, expect, test } from "vitest";
-
-const files = (pie) =>
-  readdirSync(join(pie.home, "sessions"), { recursive: true })
-    .filter((name) => name.endsWith(".jsonl"))
-    .map((name) => join(pie.home, "sessions", name));
-const lastSent = (pie) =>
-  pie.server.requests
-    .at(-1)
-    .body.messages.slice(1)
-    .map((message) => message.content);
-const hang = { deliver() {} };
+import { files, hang, lastSent, sessions } from "./stored.ts";
 
 describe("continuing", () => {
   test.each(APIS)("-c sends the same past again on %s", async (api) => {
@@ -176,6 +165,7 @@ describe("damage", () => {
 
 test("150,000 entries open", async () => {
   await using pie = await installed({ replies: ["a", "b"] });
+  pie.write({ "~/.pie/models.json": pie.server.modelsJson(undefined, { contextWindow: 20_000_000 }) });
   await pie.run(["One."]);
   const entry = (_, i) => {
     const data = { role: "user", content: [{ type: "text", text: `${i}` }] };
@@ -186,17 +176,26 @@ test("150,000 entries open", async () => {
   expect(lastSent(pie)).toHaveLength(150_003);
 });
 
+const SAMPLES = {
+  "1.jsonl": ["Change one to two.", null, "one\n", null, "Edited a.txt at line 1.", "Changed it.", "Sure?"],
+  "1-tree.jsonl": expect.arrayContaining([
+    expect.stringContaining("<branch-summary>"),
+    "Keep money in whole cents instead.",
+  ]),
+};
+
 test.each(readdirSync(new URL("formats", import.meta.url)))("the stored sample %s opens whole", async (name) => {
   const sample = readFileSync(new URL(`formats/${name}`, import.meta.url));
   await using pie = await installed({ files: { "~/.pie/sessions/old/sample.jsonl": sample }, replies: ["Yes."] });
   expect(await pie.run(["--session-id", "sample", "Sure?"])).toEqual({ code: 0, stdout: "Yes.\n", stderr: "" });
-  expect(lastSent(pie).slice(0, 7)).toEqual([
-    "Change one to two.",
-    null,
-    "one\n",
-    null,
-    "Edited a.txt at line 1.",
-    "Changed it.",
-    "Sure?",
+  expect(lastSent(pie).slice(0, lastSent(pie).indexOf("Sure?") + 1)).toEqual(SAMPLES[name]);
+});
+
+test("the stored tree keeps its name, labels and branch", async () => {
+  const sample = readFileSync(new URL("formats/1-tree.jsonl", import.meta.url));
+  await using pie = await installed({ files: { "~/.pie/sessions/old/sample.jsonl": sample } });
+  expect((await sessions(pie, "tree", "Cart total")).data.filter(({ label }) => label)).toMatchObject([
+    { entryId: 16, label: "toFixed", depth: 1 },
+    { entryId: 26, label: "cents", present: true },
   ]);
 });

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import { messageOf, PieError } from "@pie/kernel";
+import type {} from "@pie/store";
+import { digestOf, titleOf } from "../digest.ts";
+import { type Given, type Result, type Subject, said } from "./operation.ts";
+
+export async function exportTo({ conversation: { log } }: Subject, given: Given<"export">): Promise<Result> {
+  const { pie, words, flags } = given;
+  const [file] = words;
+  const format = flags.format ?? (/^\.html?$/i.test(extname(file ?? "")) ? "html" : "markdown");
+  const { htmlOf, markdownOf } = await import("../export/index.ts");
+  const digest = digestOf(log, {}, 0);
+  const about = { ...digest, title: titleOf(digest) };
+  const pieces = format === "html" ? htmlOf(log, about) : markdownOf(log, about, flags.all);
+  if (file === undefined) {
+    const text = [...pieces].join("");
+    return { data: { id: log.id, format, text }, view: { type: format === "html" ? "text" : "markdown", text } };
+  }
+  // No shell has seen a slash command's words.
+  const path = resolve(pie.cwd, file.replace(/^~(?=[\\/])/, pie.env.HOME ?? pie.env.USERPROFILE ?? "~"));
+  if (!flags.force && existsSync(path))
+    throw new PieError("file_exists", `${path} exists.`, { hint: "Give another name, or --force to replace it." });
+  // The whole may be longer than a string can be.
+  const bytes = Buffer.concat(Array.from(pieces, (piece) => Buffer.from(piece)));
+  try {
+    (await pie.service("store")).replace(path, bytes, 0o600);
+  } catch (cause) {
+    throw new PieError("not_saved", `Cannot write ${path}: ${messageOf(cause)}`, { cause });
+  }
+  return { data: { id: log.id, format, path, bytes: bytes.length }, view: said(path) };
+}
