@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import { hashOf, type State, unkept, versionOf } from "./version.ts";
+import { hashOf, isLink, type State, stampOf, unkept, versionOf } from "./version.ts";
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 const MAY_BE_MISSING = { throwIfNoEntry: false };
@@ -48,8 +48,8 @@ export function readPlain(path: string, maxBytes: number): Buffer | undefined {
   }
 }
 
-export const contentOf = (path: string, stats: fs.Stats, maxBytes: number): Buffer | undefined =>
-  stats.isSymbolicLink() ? ifReadable(() => fs.readlinkSync(raw(path), "buffer")) : readPlain(path, maxBytes);
+export const contentOf = (path: string, mode: number, maxBytes: number): Buffer | undefined =>
+  isLink(versionOf(mode)) ? ifReadable(() => fs.readlinkSync(raw(path), "buffer")) : readPlain(path, maxBytes);
 
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
@@ -87,7 +87,7 @@ export class Sight {
     const stats = this.stats(path);
     if (!stats) return null;
     if (stats.isDirectory()) return versionOf(stats.mode);
-    const bytes = stats.isFile() || stats.isSymbolicLink() ? contentOf(path, stats, this.#maxBytes) : undefined;
-    return bytes ? versionOf(stats.mode, keep(bytes)) : unkept(stats);
+    const bytes = stats.isFile() || stats.isSymbolicLink() ? contentOf(path, stats.mode, this.#maxBytes) : undefined;
+    return bytes ? versionOf(stats.mode, keep(bytes)) : unkept(stats.mode, stampOf(stats));
   }
 }

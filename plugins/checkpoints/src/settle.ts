@@ -8,7 +8,7 @@ import { MB } from "./settings.ts";
 import { snapshot } from "./snapshot.ts";
 import { compare, stateIn, type Tree } from "./tree.ts";
 import { type Change, type Checkpoint, parsed, type Step, type Vault } from "./vault.ts";
-import { idOf, idsOf, isFolder, isUnkept, unkept } from "./version.ts";
+import { idOf, idsOf, isFolder, isUnkept, stampOf, unkept } from "./version.ts";
 
 /** The disk's clock lags ours by up to this. */
 export const LAG_MS = 10;
@@ -51,7 +51,7 @@ export function settle(
     if (isFolder(change.after)) return [{ ...change, at }];
     // Moved here from where the snapshot did not look: deleting it would delete the only copy.
     if (change.before === null && isOlder(stats, started) && !lost.has(idOf(change.after ?? "")))
-      return [{ ...change, after: unkept(stats), at }];
+      return [{ ...change, after: unkept(stats.mode, stampOf(stats)), at }];
     return [{ ...change, at, ...(at > until && { late: true }) }];
   });
   if (tree?.lender)

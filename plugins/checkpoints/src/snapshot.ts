@@ -5,7 +5,7 @@ import { copyFromGit } from "./borrow.ts";
 import { contentOf, ifReadable, isWithin, statsOf } from "./disk.ts";
 import { Repository, readText } from "./repository.ts";
 import { MB } from "./settings.ts";
-import type { Tree } from "./tree.ts";
+import { EMPTY, type Tree } from "./tree.ts";
 import { onDisk, type Vault } from "./vault.ts";
 import { hashOf, unkept, versionOf } from "./version.ts";
 import { type Unread, Walk, type WalkOptions } from "./walk.ts";
@@ -51,8 +51,7 @@ export function* snapshot(
   const borrowed = yield* store(pie, vault, walk.unread, leftOut, repository);
   walk.finish();
   if (old && top && !walk.changed && !closing) return old;
-  const gone = { mode: 0, stamp: 0, names: "", stamps: [], versions: "", folders: [], skipped: [] };
-  return { root, top: top ?? gone, lender: repository && (borrowed || old?.lender) ? repository.objects : undefined };
+  return { root, top: top ?? EMPTY, lender: repository && (borrowed || old?.lender) ? repository.objects : undefined };
 }
 
 /** Copies the smallest files first, up to half of the store. Says whether any was left for git to supply. */
@@ -73,16 +72,16 @@ function* store(
     copyFromGit(vault, repository.objects, [id], pie.env);
     return (lends = vault.has(id));
   };
-  for (const { path, stats, settle } of unread.sort((a, b) => a.stats.size - b.stats.size)) {
-    const fits = copied + stats.size <= (maxMB * MB) / 2;
-    const bytes = fits || repository?.tracks(path) ? contentOf(path, stats, maxFileMB * MB) : undefined;
+  for (const { path, mode, size, stamp, versions, at } of unread.sort((a, b) => a.size - b.size)) {
+    const fits = copied + size <= (maxMB * MB) / 2;
+    const bytes = fits || repository?.tracks(path) ? contentOf(path, mode, maxFileMB * MB) : undefined;
     const id = bytes && hashOf(bytes);
-    if (id && borrow(id)) settle(versionOf(stats.mode, id));
+    if (id && borrow(id)) versions[at] = versionOf(mode, id);
     else if (id && fits) {
-      settle(versionOf(stats.mode, vault.keep(bytes, id)));
+      versions[at] = versionOf(mode, vault.keep(bytes, id));
       copied += onDisk(bytes.length);
     } else {
-      settle(unkept(stats));
+      versions[at] = unkept(mode, stamp);
       leftOut.push(path);
     }
     yield;

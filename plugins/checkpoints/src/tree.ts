@@ -28,6 +28,8 @@ export interface Tree {
   lender?: string;
 }
 
+export const EMPTY: Folder = { mode: 0, stamp: 0, names: "", stamps: [], versions: "", folders: [], skipped: [] };
+
 export const split = (list = ""): string[] => (list ? list.split("/") : []);
 
 export function filesOf(folder?: Folder): Map<string, Version> {

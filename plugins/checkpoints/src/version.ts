@@ -23,7 +23,7 @@ export const isFile = isType(0o100000);
 export const isFolder = isType(0o040000);
 export const isLink = isType(0o120000);
 
-export const unkept = (stats: Stats): Version => versionOf(stats.mode, `?${stampOf(stats)}`);
+export const unkept = (mode: number, stamp: number): Version => versionOf(mode, `?${stamp}`);
 export const isUnkept = (state: State): boolean => state?.includes("?") ?? false;
 
 /** The ids of the content that these states need. */

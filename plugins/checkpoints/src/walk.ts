@@ -4,7 +4,7 @@ import { PieError } from "@pie/kernel";
 import { ifReadable, namesIn, statsOf } from "./disk.ts";
 import { isIgnored, type Rules, USUALLY_IGNORED } from "./ignored.ts";
 import { Repository, readText } from "./repository.ts";
-import { type Folder, split } from "./tree.ts";
+import { EMPTY, type Folder, filesOf, split } from "./tree.ts";
 import { idsOf, stampOf, type Version } from "./version.ts";
 
 export interface WalkOptions {
@@ -22,11 +22,14 @@ export interface WalkOptions {
   available?: (id: string) => boolean;
 }
 
-/** A file whose version is still to be filled in. */
+/** A file whose version is still to be put into `versions[at]`. */
 export interface Unread {
   path: string;
-  stats: Stats;
-  settle: (version: Version) => void;
+  mode: number;
+  size: number;
+  stamp: number;
+  versions: Version[];
+  at: number;
 }
 
 /** What holds for a folder from those above it. With `stale`, earlier decisions on what to ignore are void. */
@@ -48,77 +51,75 @@ export class Walk {
 
   /** Yields after each folder. Gives nothing for a folder that cannot be listed. */
   *folder(path: string, stats: Stats, old: Folder | undefined, above?: Above): Generator<void, Folder | undefined> {
-    const { closing, available } = this.#options;
-    const oldNames = split(old?.names);
-    const known = [...oldNames, ...(old?.folders.map(([name]) => name) ?? [])];
+    const oldFiles = split(old?.names);
+    const oldFolders = new Map(old?.folders);
     const sameNames = old?.stamp === stampOf(stats);
-    const names = sameNames ? [...known, ...old.skipped] : ifReadable(() => namesIn(path));
-    if (!names) return closing ? old : undefined;
+    const names = sameNames ? oldFiles.concat([...oldFolders.keys()], old.skipped) : ifReadable(() => namesIn(path));
+    if (!names) return this.#options.closing ? old : undefined;
     this.#count += names.length;
     if (this.#count > this.#options.maxFiles) throw tooMany(this.#options.maxFiles);
 
-    const { here, ...marks } = this.#rulesFor(path, names, old, above);
-    const stamp = this.#trusted(stats);
+    const { here, rules, index } = this.#rulesFor(path, names, old, above);
     const folder: Folder = {
+      ...EMPTY,
       mode: stats.mode,
-      stamp,
-      names: "",
-      stamps: [],
-      versions: "",
+      stamp: this.#trusted(stats),
       folders: [],
       skipped: [],
-      ...marks,
+      rules,
+      index,
     };
-    const positions = sameNames ? undefined : new Map(known.map((name, i) => [name, i]));
+    // Nearly every folder is as it was, and then its lists are taken over whole.
+    const sameFiles =
+      sameNames && !here.stale && untouched(path, oldFiles, old.stamps) && this.#available(old.versions);
+    const wasFile = new Set(sameFiles ? [] : oldFiles);
     const wasSkipped = new Set(old?.skipped);
-    const oldVersions = available && split(old?.versions);
-    const files: string[] = [];
-    /** For each file, where the earlier snapshot has its version, or else what is needed to read it. */
-    const sources: (number | Omit<Unread, "settle">)[] = [];
-
-    for (let i = 0; i < names.length; i++) {
-      const name = names[i] as string;
+    const files = new Map<string, Stats>();
+    for (const name of sameFiles ? names.slice(oldFiles.length) : names) {
       const child = path + sep + name;
       const found = statsOf(child);
-      const position = positions ? (positions.get(name) ?? known.length) : i;
-      const before = position < known.length ? "in" : wasSkipped.has(name) ? "out" : undefined;
+      const before = wasFile.has(name) || oldFolders.has(name) ? "in" : wasSkipped.has(name) ? "out" : undefined;
       if (!found || !this.#covers(child, name, found, before, here)) folder.skipped.push(name);
-      else if (found.isDirectory()) {
-        const inner = yield* this.folder(child, found, old?.folders[position - oldNames.length]?.[1], here);
+      else if (!found.isDirectory()) files.set(name, found);
+      else {
+        const inner = yield* this.folder(child, found, oldFolders.get(name), here);
         if (inner) folder.folders.push([name, inner]);
         else folder.skipped.push(name);
-      } else {
-        const same = old?.stamps[position] === stampOf(found);
-        const usable = same && (!available || idsOf([oldVersions?.[position] ?? null]).every(available));
-        files.push(name);
-        folder.stamps.push(this.#trusted(found));
-        sources.push(usable ? position : { path: child, stats: found });
       }
     }
-
-    if (old && files.length === oldNames.length && sources.every((source, i) => source === i)) {
-      [folder.names, folder.versions] = [old.names, old.versions];
-    } else this.#relist(folder, files, sources, split(old?.versions));
-    this.changed ||= !sameNames || folder.skipped.length !== old.skipped.length;
-    this.changed ||= marks.rules !== old?.rules || marks.index !== old?.index;
+    // An ignored file can become tracked while its folder stays the same.
+    if (sameFiles && files.size > 0) return yield* this.folder(path, stats, { ...old, stamp: 0 }, above);
+    if (sameFiles) [folder.names, folder.stamps, folder.versions] = [old.names, old.stamps, old.versions];
+    else this.#list(path, folder, files, old);
+    this.changed ||= !sameFiles || folder.skipped.length !== old.skipped.length || index !== old.index;
     yield;
     return folder;
   }
 
-  /** Call it once every unread file is settled. */
+  /** Call it once every unread file has its version. */
   finish(): void {
     for (const [folder, versions] of this.#unjoined) folder.versions = versions.join("/");
   }
 
-  #relist(folder: Folder, files: string[], sources: (number | Omit<Unread, "settle">)[], earlier: Version[]): void {
-    const versions = sources.map((source, i): Version => {
-      if (typeof source === "number") return earlier[source] ?? "";
-      this.unread.push({ ...source, settle: (version) => void (versions[i] = version) });
-      return "";
-    });
-    folder.names = files.join("/");
+  /** Gives the folder its files, each with its earlier version if that still holds. */
+  #list(path: string, folder: Folder, files: Map<string, Stats>, old?: Folder): void {
+    const earlier = new Map([...filesOf(old)].map(([name, version], i) => [name, { version, stamp: old?.stamps[i] }]));
+    const versions: Version[] = [];
+    for (const [name, stats] of files) {
+      const [known, stamp] = [earlier.get(name), stampOf(stats)];
+      const holds = known?.stamp === stamp && this.#available(known.version);
+      const at = versions.push(holds ? known.version : "") - 1;
+      if (!holds)
+        this.unread.push({ path: path + sep + name, mode: stats.mode, size: stats.size, stamp, versions, at });
+    }
+    folder.names = [...files.keys()].join("/");
+    folder.stamps = [...files.values()].map((stats) => this.#trusted(stats));
     this.#unjoined.push([folder, versions]);
-    this.changed = true;
+  }
+
+  #available(versions: string): boolean {
+    const { available } = this.#options;
+    return !available || idsOf(split(versions)).every(available);
   }
 
   #rulesFor(
@@ -156,6 +157,15 @@ export class Walk {
     const tick = stats.ctimeMs % 1000 === 0 ? 2000 : 20;
     return stats.ctimeMs + tick < this.#started ? stampOf(stats) : 0;
   }
+}
+
+function untouched(folder: string, names: string[], stamps: number[]): boolean {
+  const prefix = folder + sep;
+  for (let i = 0; i < names.length; i++) {
+    const stats = statsOf(prefix + names[i]);
+    if (!stats || stampOf(stats) !== stamps[i]) return false;
+  }
+  return true;
 }
 
 const tooMany = (limit: number): PieError =>

@@ -84,11 +84,10 @@ test("changes to lines apart merge byte for byte, and changes to one line do not
         .join(""),
       "latin1",
     );
-  const property = fc.property(change, change, (ours, theirs) => {
-    const merged = merge(withAll(), withAll(ours), withAll(theirs));
-    if (Math.abs(ours[0] - theirs[0]) > 1) expect(merged).toEqual(withAll(ours, theirs));
-    if (ours[0] === theirs[0] && ours[1] && theirs[1])
-      expect(merged).toEqual(ours[2] === theirs[2] ? withAll(ours) : undefined);
-  });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  const pairs = fc.sample(fc.tuple(change, change), { seed: 1, numRuns: 500 });
+  const merged = (ours, theirs) => merge(withAll(), withAll(ours), withAll(theirs));
+  for (const [ours, theirs] of pairs.filter(([a, b]) => Math.abs(a[0] - b[0]) > 1))
+    expect(merged(ours, theirs)).toEqual(withAll(ours, theirs));
+  for (const [ours, theirs] of pairs.filter(([a, b]) => a[0] === b[0] && a[1] && b[1]))
+    expect(merged(ours, theirs)).toEqual(ours[2] === theirs[2] ? withAll(ours) : undefined);
 });
