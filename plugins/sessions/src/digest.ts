@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Log, messageOf, type Pie } from "@pie/kernel";
 import type {} from "@pie/store";
-import { type Header, readContents } from "./format.ts";
+import { blocksOf, type Header, readContents } from "./format.ts";
 import { notesOf } from "./notes.ts";
 import { gistOf, isoTime, isPrompt, isSaid, type Said, spentOn } from "./transcript.ts";
 
@@ -48,13 +48,30 @@ export const cachePath = ({ home }: Pie, path: string): string =>
   join(home, "cache", "sessions-1", basename(dirname(path)), `${basename(path)}.digest`);
 
 /** The file is the only truth: a cached digest counts only while the file has the stamp that it was made from. */
+function lookUp(pie: Pie, path: string): { size: number; stamp: string; cache?: string; known?: Digest } {
+  const { size, ino, mtimeMs, ctimeMs } = statSync(path);
+  const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
+  const cache = size >= WORTH_CACHING ? cachePath(pie, path) : undefined;
+  const read = (file: string): { stamp: string; digest: Digest } => JSON.parse(readFileSync(file, "utf8"));
+  const cached = cache && existsSync(cache) ? attempt(() => read(cache)) : undefined;
+  return { size, stamp, cache, known: cached?.stamp === stamp ? cached.digest : undefined };
+}
+
+/** Most conversations have no name, and looking for one is much quicker than digesting them. */
+export async function nameOf(pie: Pie, path: string): Promise<string | undefined> {
+  const mayHaveName = (): boolean => {
+    const { known } = lookUp(pie, path);
+    if (known) return known.name !== null;
+    for (const block of blocksOf(path)) if (/"kind": *"name"/.test(block.toString("latin1"))) return true;
+    return false;
+  };
+  return attempt(mayHaveName) ? ((await digestFile(pie, path)).name ?? undefined) : undefined;
+}
+
 export async function digestFile(pie: Pie, path: string): Promise<Digest> {
   try {
-    const { size, ino, mtimeMs, ctimeMs } = statSync(path);
-    const stamp = `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-    const cache = size >= WORTH_CACHING && cachePath(pie, path);
-    const known = cache && attempt(() => JSON.parse(readFileSync(cache, "utf8")) as { stamp: string; digest: Digest });
-    if (known && known.stamp === stamp) return known.digest;
+    const { size, stamp, cache, known } = lookUp(pie, path);
+    if (known) return known;
 
     const { header, entries } = readContents(path);
     const digest = digestOf(pie.open({ entries }).log, header, size);
@@ -69,7 +86,7 @@ export async function digestFile(pie: Pie, path: string): Promise<Digest> {
   }
 }
 
-/** The cache is never worth an error. */
+/** Neither the cache nor a search for a name is worth an error. */
 function attempt<T>(step: () => T): T | undefined {
   try {
     return step();

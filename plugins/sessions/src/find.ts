@@ -1,5 +1,5 @@
 import { type Pie, PieError } from "@pie/kernel";
-import { digestFile, titleOf } from "./digest.ts";
+import { digestFile, nameOf, titleOf } from "./digest.ts";
 import { allFolders, folderFor, type Stored, storedIn } from "./folder.ts";
 import { sameNote } from "./notes.ts";
 import { isoTime, localTime, oneLine } from "./transcript.ts";
@@ -7,17 +7,21 @@ import { isoTime, localTime, oneLine } from "./transcript.ts";
 /** So that the first word of a task is not taken for the start of an id. */
 const SHORTEST_PREFIX = 4;
 
-/** The file of a whole id, else of a name, else of an id's start or random end. This folder's conversations come first. */
+/** The file of an id, a name, or an id's start or random end. This folder's conversations come first. */
 export async function find(pie: Pie, given: string): Promise<string> {
   const [own = "", ...others] = allFolders(pie);
   const here = storedIn([own]);
   const exact = here.find(({ id }) => id === given);
   if (exact) return exact.path;
   const elsewhere = storedIn(others);
-  const isPart = ({ id }: Stored): boolean =>
-    given.length >= SHORTEST_PREFIX && (id.startsWith(given) || /^\d{8}-\d{6}-(\w+)$/.exec(id)?.[1] === given);
+  const isPart = ({ id }: Stored): boolean => given.length >= SHORTEST_PREFIX && id.startsWith(given);
+  // A piece that can only be of an id that pie made is tried first, since finding a name means opening files.
+  const isMade = ({ id }: Stored): boolean =>
+    /^\d{8}-/.test(given) ? id.startsWith(given) : /^\d{8}-\d{6}-(\w+)$/.exec(id)?.[1] === given;
   const attempts = [
     () => elsewhere.filter(({ id }) => id === given),
+    () => here.filter(isMade),
+    () => elsewhere.filter(isMade),
     () => named(pie, here, given),
     () => here.filter(isPart),
     () => named(pie, elsewhere, given),
@@ -36,8 +40,7 @@ export async function find(pie: Pie, given: string): Promise<string> {
 
 async function named(pie: Pie, among: Stored[], name: string): Promise<Stored[]> {
   const found: Stored[] = [];
-  for (const stored of among)
-    if (sameNote((await digestFile(pie, stored.path)).name ?? undefined, name)) found.push(stored);
+  for (const stored of among) if (sameNote(await nameOf(pie, stored.path), name)) found.push(stored);
   return found;
 }
 

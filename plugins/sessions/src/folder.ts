@@ -5,11 +5,26 @@ import type { Surroundings } from "@pie/kernel";
 const SUFFIX = ".jsonl";
 
 /** A conversation's file. Its name is its id, whatever its header says, so a copy is a conversation of its own. */
-export interface Stored {
-  id: string;
-  path: string;
+export class Stored {
+  readonly folder: string;
+  readonly file: string;
   /** When it was last written to. */
-  time: number;
+  readonly time: number;
+
+  constructor(folder: string, file: string, time: number) {
+    this.folder = folder;
+    this.file = file;
+    this.time = time;
+  }
+
+  // Made on demand: keeping thousands of these costs more in garbage collection than reading their folder does.
+  get id(): string {
+    return this.file.slice(0, -SUFFIX.length);
+  }
+
+  get path(): string {
+    return join(this.folder, this.file);
+  }
 }
 
 export const idOf = (path: string): string => basename(path, SUFFIX);
@@ -40,8 +55,12 @@ export function allFolders(place: Surroundings): string[] {
   return [...new Set([folderFor(place), root, ...inside])];
 }
 
-export const newestFirst = (a: Omit<Stored, "id">, b: Omit<Stored, "id">): number =>
-  b.time - a.time || (a.path < b.path ? 1 : a.path > b.path ? -1 : 0);
+const falling = (a: string, b: string): number => (a === b ? 0 : a < b ? 1 : -1);
+/** A folder's name ends in its hash. */
+export const markOf = ({ folder }: Stored): string => folder.slice(-5);
+
+export const newestFirst = (a: Stored, b: Stored): number =>
+  b.time - a.time || falling(a.file, b.file) || falling(markOf(a), markOf(b));
 
 /** Newest first. No file is opened. */
 export function storedIn(folders: string[]): Stored[] {
@@ -49,10 +68,8 @@ export function storedIn(folders: string[]): Stored[] {
   const lenient = { throwIfNoEntry: false };
   for (const folder of folders) {
     for (const name of namesIn(folder)) {
-      // `join` would take a third of the time, among thousands.
-      const path = folder + sep + name;
-      const stats = name.endsWith(SUFFIX) ? statSync(path, lenient) : undefined;
-      if (stats?.isFile()) stored.push({ id: name.slice(0, -SUFFIX.length), path, time: stats.mtimeMs });
+      const stats = name.endsWith(SUFFIX) ? statSync(folder + sep + name, lenient) : undefined;
+      if (stats?.isFile()) stored.push(new Stored(folder, name, stats.mtimeMs));
     }
   }
   return stored.sort(newestFirst);

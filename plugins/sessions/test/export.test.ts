@@ -60,7 +60,7 @@ test.skipIf(missing("chromium", "chromium"))(
     expect(await page.title()).toBe(markup.slice(0, 70));
     expect(await page.locator("script, a:not([href^='#e'])").count()).toBe(0);
     expect(await page.locator("img").evaluateAll((images) => images.map((image) => image.naturalWidth))).toEqual([1]);
-    for (const shown of ["#e1 .plain", "#e2 > .prose", "#e2 dd", "#e2 mark", "#e3 figcaption", "#e3 ins", "#e5 b"])
+    for (const shown of ["#e1 .plain", "#e2 > .prose", "#e3 dd", "#e2 mark", "#e3 figcaption", "#e3 ins", "#e5 b"])
       expect(await page.locator(shown).textContent()).toContain(markup);
     expect(await page.locator("#e2 > .prose").textContent()).toContain("[y](javascript:alert(1)) ‹U+202E›␛[2J");
     expect(await page.locator("header").textContent()).toContain("3,300 tokens · $0.0045");

@@ -35,7 +35,8 @@ export function* htmlOf(log: Log, about: About): Generator<string> {
   yield "</nav>\n<main>";
   const opening = ({ entry }: Step): string =>
     `<details class="branch"><summary>Another branch: ${text(captionOf(entry, 70).text)}</summary>`;
-  yield* nested(steps, articleOf, opening, "</details>");
+  const page = { ...pairCalls(log), cwd: about.cwd };
+  yield* nested(steps, (step) => articleOf(step, page), opening, "</details>");
   yield `</main>\n<footer>pie conversation ${text(log.id)}</footer></body></html>\n`;
 }
 
@@ -54,12 +55,34 @@ function* nested(
   yield close.repeat(depth);
 }
 
-function linkTo({ entry, label }: Step): string {
-  const kind = isPrompt(entry) ? "prompt" : "other";
-  return `<a class="${kind}" href="#e${entry.id}"><small>${entry.id}</small>${badge(label)}<span>${text(captionOf(entry, 80).text)}</span></a>\n`;
+interface Page {
+  /** By the id of the entry that holds its result. */
+  calls: Map<number, CallPart>;
+  answered: Set<CallPart>;
+  cwd: string | null;
 }
 
-function articleOf({ entry, label }: Step): string {
+/** A call is drawn with its result, rather than with the reply that made it. */
+function pairCalls(log: Log): Omit<Page, "cwd"> {
+  const latest = new Map<number, CallPart[]>();
+  const calls: Page["calls"] = new Map();
+  for (const entry of log.entries) {
+    const message = isSaid(entry) ? entry.data : undefined;
+    const open = message?.role === "assistant" ? callsOf(message) : (latest.get(entry.parent) ?? []);
+    latest.set(entry.id, open);
+    const call = message?.role === "tool" && open.find(({ id }) => id === message.callId);
+    if (call) calls.set(entry.id, call);
+  }
+  return { calls, answered: new Set(calls.values()) };
+}
+
+function linkTo({ entry, label }: Step): string {
+  const kind = isPrompt(entry) ? "prompt" : "other";
+  const gist = captionOf(entry, 80).text.replace(/```\w*|`|\*\*/g, "");
+  return `<a class="${kind}" href="#e${entry.id}"><small>${entry.id}</small>${badge(label)}<span>${text(gist)}</span></a>\n`;
+}
+
+function articleOf({ entry, label }: Step, { calls, answered, cwd }: Page): string {
   const article = (kind: string, body: string): string =>
     `<article id="e${entry.id}" class="${kind}">${body}</article>\n`;
   const byline = (speaker: string, detail: string): string =>
@@ -71,15 +94,19 @@ function articleOf({ entry, label }: Step): string {
     return article("note", byline("Context reset", captionOf(entry, 300).text) + added.join(""));
   }
   const message = entry.data;
-  if (message.role === "tool") return article("result", resultOf(message, label));
-  if (message.role === "user")
-    return article(
-      message.from ? "note" : "prompt",
-      byline(speakerOf(message), utcTime(entry.time)) + contentOf(message),
-    );
+  if (message.role === "tool") {
+    const call = calls.get(entry.id);
+    return article("result", (call ? callOf(call) : "") + resultOf(message, cwd, label));
+  }
+  if (message.role === "user") {
+    const head = byline(speakerOf(message), utcTime(entry.time));
+    if (!message.from) return article("prompt", head + contentOf(message));
+    return article("note", head + folded("aside", text(captionOf(entry, 150).text), contentOf(message)));
+  }
+  const unanswered = callsOf(message).filter((call) => !answered.has(call));
   const stop = message.stop === "end" ? "" : ` · stopped: ${message.stop}`;
   const head = byline(message.model, spentLine(spentOn([entry])) + stop);
-  return article("reply", head + contentOf(message) + callsOf(message).map(callOf).join(""));
+  return article("reply", head + contentOf(message) + unanswered.map(callOf).join(""));
 }
 
 function contentOf(message: Message): string {
@@ -104,14 +131,16 @@ function callOf(call: CallPart): string {
   return folded("call", `<code>${text(callLine(call))}</code>`, `<dl>${rows.join("")}</dl>`);
 }
 
-function resultOf(message: ToolMessage, label?: string): string {
+function resultOf(message: ToolMessage, cwd: string | null, label?: string): string {
   const output = textOf(message).trimEnd();
   const lines = output.split("\n").length;
   const gist = lines > 1 && !message.isError ? counted(lines, "line") : oneLine(output, 100);
-  const summary = `${badge(label)}<code>${text(message.name)}${message.isError ? " failed" : ""}</code> ${text(gist)}`;
+  const summary = `${badge(label)}${message.isError ? "Failed: " : ""}${text(gist || "No text")}`;
   const diff = diffOf(message);
+  const path = String(diff?.path);
+  const within = cwd && path.startsWith(`${cwd}/`) ? path.slice(`${cwd}/`.length) : path;
   const shown = diff
-    ? `<figure><figcaption>${text(diff.path)}</figcaption><pre>${patchOf(diff.patch)}</pre></figure>`
+    ? `<figure><figcaption>${text(within)}</figcaption><pre>${patchOf(diff.patch)}</pre></figure>`
     : "";
   return folded(message.isError ? "output failed" : "output", summary, contentOf(message)) + shown;
 }

@@ -42,13 +42,15 @@ article.prompt, article.note { padding: .6rem .9rem .7rem; border-radius: 8px; }
 article.prompt { background: var(--prompt); }
 article.prompt b { color: var(--accent); }
 article.note { border: 1px solid var(--line); }
-article.result { margin: 0 0 0 1rem; }
+article.result { margin: 0; }
+.output { margin-left: 1rem; }
 .byline { display: flex; flex-wrap: wrap; gap: 0 .6rem; align-items: baseline; margin: 0 0 .15rem; color: var(--soft);
   font-size: 12px; }
 .byline b { font-size: 13px; }
 .byline a { margin-left: auto; }
 .plain { white-space: pre-wrap; }
 .plain + .plain { margin-top: .6rem; }
+.prose pre { overflow-x: auto; white-space: pre; }
 .prose > * { margin: .5rem 0; }
 .prose > :first-child { margin-top: 0; }
 .prose :is(h1, h2, h3, h4, h5, h6) { margin-top: .9rem; font-size: 1.05rem; }
@@ -63,11 +65,10 @@ dl { margin-left: 1rem; }
 dt { color: var(--soft); }
 .output > pre { max-height: 32rem; overflow: auto; }
 .failed > summary { color: var(--failed); }
-figure { overflow: hidden; margin: .3rem 0; border: 1px solid var(--line); border-radius: 6px; }
+figure { overflow: hidden; margin: .3rem 0 .3rem 1rem; border: 1px solid var(--line); border-radius: 6px; }
 figcaption { padding: .3rem .8rem; border-bottom: 1px solid var(--line); background: var(--panel); }
-figure pre { padding: 0; border-radius: 0; background: none; }
-figure pre > * { display: block; padding: 0 .8rem 0 calc(.8rem + 1ch); font-style: normal; text-decoration: none;
-  text-indent: -1ch; }
+figure pre { display: grid; overflow-x: auto; padding: 0; border-radius: 0; background: none; white-space: pre; }
+figure pre > * { padding: 0 .8rem; font-style: normal; text-decoration: none; }
 ins { background: var(--added); }
 del { background: var(--removed); }
 figure i { color: var(--soft); }
@@ -75,6 +76,7 @@ figure i { color: var(--soft); }
 
 @media (max-width: 52rem) {
   body { display: block; padding: 0 1rem; }
+  figure pre, .prose pre { white-space: pre-wrap; }
   nav { position: static; max-height: 11rem; margin-bottom: 1.25rem; padding: .3rem; border: 1px solid var(--line);
     border-radius: 8px; }
 }

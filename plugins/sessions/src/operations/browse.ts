@@ -1,8 +1,8 @@
-import { relative, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import { messageOf, type Pie, PieError } from "@pie/kernel";
 import { type Digest, digestFile, titleOf } from "../digest.ts";
 import { find } from "../find.ts";
-import { allFolders, folderFor, idOf, newestFirst, type Stored, storedIn } from "../folder.ts";
+import { allFolders, folderFor, markOf, newestFirst, Stored, storedIn } from "../folder.ts";
 import { type Match, Matcher } from "../matches.ts";
 import { isoTime, isSaid, localTime, oneLine } from "../transcript.ts";
 import { type Given, type Result, said } from "./operation.ts";
@@ -21,15 +21,14 @@ const rowOf = async (pie: Pie, { id, path, time }: Stored): Promise<Listed> => (
 });
 
 /** A cursor is a place in the order, so conversations that come or go between pages shift nothing. */
-const cursorAt = ({ home }: Pie, { time, path }: Stored): string =>
-  Buffer.from(`${time} ${relative(home, path)}`).toString("base64url");
+const cursorAt = (stored: Stored): string => `${stored.time}@${stored.file}@${markOf(stored)}`;
 
 function candidates({ pie, flags }: Given<"list" | "search">): { rest: Stored[]; total: number } {
   const stored = storedIn(flags.all ? allFolders(pie) : [folderFor(pie)]);
   if (flags.cursor === undefined) return { rest: stored, total: stored.length };
-  const [, time, path] = /^(-?[\d.]+) (.+)$/s.exec(Buffer.from(flags.cursor, "base64url").toString()) ?? [];
-  if (!path) throw badCursor();
-  const last = { time: Number(time), path: resolve(pie.home, path) };
+  const [, time, file, mark = ""] = /^(-?[\d.]+)@(.+)@(.{5})$/s.exec(flags.cursor) ?? [];
+  if (!file) throw badCursor();
+  const last = new Stored(mark, file, Number(time));
   return { rest: stored.filter((one) => newestFirst(last, one) < 0), total: stored.length };
 }
 
@@ -54,7 +53,7 @@ export async function list(given: Given<"list">): Promise<Result> {
   const columns = ["id", "updated", "messages", "name or first prompt", ...(flags.all ? ["folder"] : [])];
   return pageOf(
     given,
-    { rows, fields, total, nextCursor: last && cursorAt(pie, last), help: widen(given, total) },
+    { rows, fields, total, nextCursor: last && cursorAt(last), help: widen(given, total) },
     rows.length > 0 ? { type: "table", columns, rows: cells } : said("No conversations."),
   );
 }
@@ -97,7 +96,7 @@ export async function search(given: Given<"search">): Promise<Result> {
 }
 
 function* eachIn(path: string, matcher: Matcher, after: number): Generator<Hit> {
-  const stored = { id: idOf(path), path, time: 0 };
+  const stored = new Stored(dirname(path), basename(path), 0);
   for (const match of matcher.in(path))
     if (match.entry.id > after) yield { ...match, stored, cursor: String(match.entry.id) };
 }
@@ -106,7 +105,7 @@ function* firstOfEach(given: Given<"search">, matcher: Matcher): Generator<Hit> 
   for (const stored of candidates(given).rest) {
     try {
       const [match] = matcher.in(stored.path);
-      if (match) yield { ...match, stored, cursor: cursorAt(given.pie, stored) };
+      if (match) yield { ...match, stored, cursor: cursorAt(stored) };
     } catch (error) {
       given.pie.show({ type: "notice", level: "warning", text: `Did not search ${stored.id}: ${messageOf(error)}` });
     }

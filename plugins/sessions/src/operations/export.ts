@@ -5,12 +5,12 @@ import type {} from "@pie/store";
 import { digestOf, titleOf } from "../digest.ts";
 import { type Given, type Result, type Subject, said } from "./operation.ts";
 
-export async function exportTo({ conversation: { log } }: Subject, given: Given<"export">): Promise<Result> {
+export async function exportTo({ conversation: { log }, header }: Subject, given: Given<"export">): Promise<Result> {
   const { pie, words, flags } = given;
   const [file] = words;
   const format = flags.format ?? (/^\.html?$/i.test(extname(file ?? "")) ? "html" : "markdown");
   const { htmlOf, markdownOf } = await import("../export/index.ts");
-  const digest = digestOf(log, {}, 0);
+  const digest = digestOf(log, header ?? { cwd: pie.cwd }, 0);
   const about = { ...digest, title: titleOf(digest) };
   const pieces = format === "html" ? htmlOf(log, about) : markdownOf(log, about, flags.all);
   if (file === undefined) {
