@@ -23,7 +23,7 @@ async function fill(lane: Lane): Promise<void> {
   const path = await seed(lane, 4);
   const stored = readFileSync(path, "utf8");
   writeFileSync(path, stored.replace("Do the task.", "Find the Needle."));
-  for (let i = 1; i < 5000; i++) writeFileSync(join(dirname(path), `copy-${i}.jsonl`), stored);
+  for (let i = 1; i < 5000; i++) writeFileSync(join(dirname(path), `20270102-${100_000 + i}-k3x9f2.jsonl`), stored);
 }
 
 const among5000 = (work: string, args: string[], expected: string): Workload => ({

@@ -45,7 +45,7 @@ test("-r alone asks on a terminal, and lists the latest where it cannot", async 
   terminal.onData((data) => (screen += data));
   await expect.poll(() => screen).toMatch(/2\. .* One\.\s+> /);
   terminal.write("2\r");
-  await expect.poll(() => pie.server.requests.length).toBe(3);
+  expect(await new Promise((resolve) => terminal.onExit(resolve))).toMatchObject({ exitCode: 0 });
   expect(lastSent(pie)).toEqual(["One.", "a", "Go on."]);
 });
 
