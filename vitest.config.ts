@@ -14,6 +14,7 @@ export default defineConfig({
   test: {
     include: ["kernel/test/*.test.ts", "plugins/*/test/*.test.ts", "test/*.test.ts"],
     env: { PIE_BIN: here("dist/pie.cjs") },
+    maxWorkers: "100%",
     testTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 }, requireAssertions: true },
   },

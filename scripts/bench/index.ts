@@ -2,8 +2,12 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { APIS, type Api } from "@pie/testkit";
+import { CHECKPOINT_WORKLOADS } from "./checkpoints.ts";
 import { type Figures, Lane } from "./lane.ts";
-import { WORKLOADS, type Workload } from "./workloads.ts";
+import { SESSION_WORKLOADS } from "./sessions.ts";
+import { WORKLOADS as RUNS, type Workload } from "./workloads.ts";
+
+const WORKLOADS = { ...RUNS, ...SESSION_WORKLOADS, ...CHECKPOINT_WORKLOADS };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
