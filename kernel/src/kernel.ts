@@ -1,3 +1,4 @@
+import type { Static, TObject } from "@sinclair/typebox";
 import type { Pie, Services, Surroundings } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 import { HookRunner } from "./hooks.ts";
@@ -14,6 +15,15 @@ export interface Kernel extends Omit<Pie, "settings" | "flags" | keyof Registrar
 
 const NOBODY: Host = { ask: () => Promise.resolve({ status: "unavailable" }), show() {}, log() {} };
 
+const sections = new WeakMap<TObject, { given: unknown; section: unknown }>();
+
+/** Taps ask for their settings at every step, so a section is checked only when it has changed. */
+function conformed<S extends TObject>(schema: S, given: unknown, name: string): Static<S> {
+  const known = sections.get(schema);
+  if (!known || known.given !== given) sections.set(schema, { given, section: conform(schema, given ?? {}, name) });
+  return sections.get(schema)?.section as Static<S>;
+}
+
 /** A kernel with no plugins; give it some with `plugins.set`. */
 export function createKernel(options: Partial<Launch & Surroundings> = {}): Kernel {
   const { cwd = "/", root = cwd, home = "/", env = {}, host = NOBODY, settings = {}, flags = {} } = options;
@@ -28,7 +38,7 @@ export function createKernel(options: Partial<Launch & Surroundings> = {}): Kern
   const plugins: PluginTable = new PluginTable(facing(), (name, registrar) => ({
     ...shared,
     ...registrar,
-    settings: (schema) => conform(schema, launch.settings[name] ?? {}, name),
+    settings: (schema) => conformed(schema, launch.settings[name], name),
     flags: (schema) =>
       conform(schema, Object.fromEntries(Object.keys(schema.properties).map((key) => [key, launch.flags[key]]))),
   }));

@@ -44,9 +44,10 @@ export function runBundle(
 ): unknown {
   const known = modules.get(path);
   if (known) return known.exports;
+  const native = (id: string): unknown =>
+    (id.startsWith("node:") && process.getBuiltinModule(id)) || createRequire(path)(id);
   const require = (id: string): unknown =>
-    options.shared[id] ??
-    (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : createRequire(path)(id));
+    options.shared[id] ?? (/^\..*\.cjs$/.test(id) ? runBundle(join(dirname(path), id), options, modules) : native(id));
   require.resolve = (id: string): string => createRequire(path).resolve(id);
   const module = { exports: {} };
   modules.set(path, module);

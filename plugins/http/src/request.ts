@@ -1,7 +1,10 @@
-import type { Agent, ClientRequest, IncomingMessage } from "node:http";
+import http, { type Agent, type ClientRequest, type IncomingMessage } from "node:http";
 import { messageOf, PieError } from "@pie/kernel";
 import { getProxyForUrl } from "proxy-from-env";
 import type { RequestOptions } from "./service.ts";
+
+/** Loading TLS takes 6 ms, which a local model need not cost. */
+let https: typeof import("node:https") | undefined;
 
 /** Node's own client, since the global `fetch` costs 25 ms to load and has timeouts that would fire before ours. */
 export class Connections {
@@ -10,7 +13,7 @@ export class Connections {
   async request(url: string, { method, headers, body, signal }: RequestOptions): Promise<IncomingMessage> {
     const target = new URL(url);
     const secure = target.protocol === "https:";
-    const client = secure ? await import("node:https") : await import("node:http");
+    const client = secure ? (https ??= await import("node:https")) : http;
     const proxy = proxyFor(url);
     try {
       const key = `${target.protocol}${proxy}`;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 /** Two file descriptors. */
 export type Pipe = { read: number; write: number };
 
-const BATCH = 32;
+const BATCH = 64;
 
 /**
  * Real pipes. What Node calls a pipe is a socket, on which Linux refuses `echo x > /dev/stderr`. Only `mkfifo` can make
