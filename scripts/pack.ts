@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
@@ -19,7 +20,8 @@ export async function packAll(root: string, folders: string[], changed: string[]
   for (const folder of stale) writeFileSync(tarballOf(folder), await pacote.tarball(`file:${folder}`, options));
   const index = folders.map((folder) => {
     const { devDependencies: _, ...json } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    return [json.name, { ...json, file: basename(tarballOf(folder)) }];
+    const integrity = `sha512-${hash("sha512", readFileSync(tarballOf(folder)), "base64")}`;
+    return [json.name, { ...json, file: basename(tarballOf(folder)), integrity }];
   });
   writeFileSync(join(out, "index.json"), JSON.stringify(Object.fromEntries(index)));
 }

@@ -6,7 +6,7 @@ import { CommonFlags } from "./flags.ts";
 import { LOCKFILE, locate, pluginsIn, read, standIn } from "./locate.ts";
 import type { Candidate, Found, Launcher, Loader } from "./services.ts";
 import { OWN_SECTIONS, readSettings, type Settings } from "./settings.ts";
-import { adopt } from "./trust.ts";
+import { changeProject } from "./trust.ts";
 
 const REMOTE = /^(npm:|git[:+@]|github:|https?:)/;
 /** What `--no-builtin-extensions` keeps: the way from a command line to a model, and whatever guards it. */
@@ -44,7 +44,7 @@ export class PluginLoader implements Loader {
 
   readonly found = (): Found[] => this.#found;
   readonly settings = (): Record<string, unknown> => this.#kernel.launch.settings;
-  readonly adoptProject = (): Promise<string> => adopt(this.#kernel, this.project);
+  readonly changeProject: Loader["changeProject"] = (work) => changeProject(this.#kernel, this.project, work);
   readonly read = (candidate: Candidate): Promise<PluginSource> => read(candidate, this.#kernel.plugins, this.code);
 
   readonly reload = async (): Promise<void> => {

@@ -72,8 +72,8 @@ export interface Found extends Candidate {
 export interface Loader extends Pick<Launcher, "version" | "distribution" | "code"> {
   /** The folder that has, or would have, this project's .pie. */
   project: { folder: string; trusted: boolean };
-  /** The project's .pie, for pie to write to. It throws if that holds things which the user has not trusted. */
-  adoptProject: () => Promise<string>;
+  /** Gives the work the project's .pie to write to. It throws if the project holds things that the user has not trusted. */
+  changeProject: <T>(work: (folder: string) => Promise<T>) => Promise<T>;
   /** The flags that every command line takes. */
   commonFlags: TObject;
   found: () => Found[];

@@ -88,17 +88,28 @@ async function ask(
   return answer.value === "yes";
 }
 
-/** Lets pie write to the project's .pie: one that holds nothing yet is trusted from now on, as all in it will be the user's. */
-export async function adopt(kernel: Kernel, project: Loader["project"]): Promise<string> {
+/**
+ * Lets the work write to the project's .pie. One that held nothing is trusted once the work has put something there, as
+ * all in it is then the user's.
+ */
+export async function changeProject<T>(
+  kernel: Kernel,
+  project: Loader["project"],
+  work: (folder: string) => Promise<T>,
+): Promise<T> {
   const folder = join(project.folder, ".pie");
   if (isHome(folder, kernel.home)) throw new PieError("no_project", `${folder} is your own folder, not a project's.`);
-  if (project.trusted) return folder;
-  if (thingsToTrust(project.folder).length > 0) {
+  const real = realpathSync.native(project.folder);
+  const answer = storedAnswer(kernel.home, real);
+  if (project.trusted || answer === true) return work(folder);
+  // An .npmrc would choose where the code comes from.
+  if (answer === false || thingsToTrust(real).length > 0 || existsSync(join(real, ".npmrc"))) {
     throw new PieError("not_trusted", `${project.folder} is not trusted.`, { hint: "Run `pie trust` first." });
   }
-  await storeAnswer(kernel, realpathSync.native(project.folder), true);
-  project.trusted = true;
-  return folder;
+  const result = await work(folder);
+  project.trusted = thingsToTrust(real).length > 0;
+  if (project.trusted) await storeAnswer(kernel, real, true);
+  return result;
 }
 
 export const trustCommand = command({

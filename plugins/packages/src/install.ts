@@ -3,8 +3,10 @@ import { join } from "node:path";
 import type { Candidate } from "@pie/cli";
 import { messageOf, type Pie, PieError, type PluginSource } from "@pie/kernel";
 import { inPackage } from "@pie/kernel/node";
+import { isOurScope } from "./bundled.ts";
+import { Allowance } from "./fetch/allowance.ts";
 import { type Fetched, Fetcher } from "./fetch/fetcher.ts";
-import { changeLockfile } from "./lockfile.ts";
+import { changeLockfile, type Locked } from "./lockfile.ts";
 import { Settings } from "./settings.ts";
 import { parseSource } from "./source.ts";
 import { setEnabled } from "./toggles.ts";
@@ -13,7 +15,13 @@ export type Checked = Fetched & { plugin: PluginSource };
 
 export function openFetcher(pie: Pie, owner: string, alsoAllowed: string[] = []): Promise<Fetcher> {
   const allowed = Object.entries(pie.settings(Settings).allowScripts).flatMap(([name, yes]) => (yes ? name : []));
-  return Fetcher.open(pie, { owner, allowScripts: [...allowed, ...alsoAllowed] });
+  return Fetcher.open(pie, { owner, allowance: new Allowance(allowed, alsoAllowed) });
+}
+
+export async function rememberAllowed({ allowance }: Fetcher, pie: Pie): Promise<void> {
+  const { updateJson } = await pie.service("store");
+  for (const key of allowance.used)
+    await updateJson(join(pie.home, "settings.json"), ["packages", "allowScripts", key], true);
 }
 
 /** Installs all of the sources and what they need, or else nothing. */
@@ -28,6 +36,7 @@ export async function install(
   const batch: Checked[] = [];
   for (const source of parsed) batch.push(await check(await fetcher.fetch(source), pie));
   await commit(batch, fetcher, owner, pie);
+  await rememberAllowed(fetcher, pie);
   for (const { plugin } of batch) await setEnabled(pie, owner, plugin.name, undefined);
   return batch;
 }
@@ -48,15 +57,20 @@ export async function commit(batch: Checked[], fetcher: Fetcher, owner: string, 
     }
   }
   fetcher.shelf.remember(owner);
-  await changeLockfile(pie, owner, Object.fromEntries(batch.map(({ name, locked }) => [name, locked])));
+  await changeLockfile(pie, owner, Object.fromEntries(batch.map((each) => [each.name, entryFor(each)])));
 }
+
+const entryFor = ({ locked, plugin: { manifest } }: Checked): Locked =>
+  manifest.hooks?.gate || manifest.wraps ? { ...locked, guards: true } : locked;
 
 /** Refuses a package that could not work as a plugin. Only one with no built manifest has its code run for this. */
 export async function check(fetched: Fetched, pie: Pie): Promise<Checked> {
-  const { locate, read } = await pie.service("loader");
+  const { locate, read, found } = await pie.service("loader");
   const candidate = locate(fetched.path, true);
   try {
     if (!candidate.manifest) throw new Error('it is no pie plugin: its package.json has no "pie"');
+    if (!isOurScope(fetched.name) && found().some(({ name, source }) => name === fetched.name && source === "builtin"))
+      throw new Error(`it would take the place of pie's own, which is npm:@pie/${fetched.name}`);
     const plugin = await read(candidate).catch((error: Error) => Promise.reject(error.cause ?? error));
     const { kernel: _, main, skills = [], prompts = [], themes = [], ...code } = plugin.manifest;
     if (Object.keys(code).length > 0 && !main && !candidate.entry) throw new Error('its manifest has no "main"');

@@ -3,15 +3,17 @@ import { join } from "node:path";
 import type { Candidate } from "@pie/cli";
 import type { Pie } from "@pie/kernel";
 import { attempt, cacheEntry, stampOf } from "@pie/kernel/node";
+import { bundledIndexIn } from "./bundled.ts";
 import { claim } from "./claims.ts";
 import { lockfileIn, readLockfile } from "./lockfile.ts";
+import { identityOf } from "./toggles.ts";
 
 type Index = { stamp: string; folders: string[]; plugins: Candidate[] };
 
 /** The packages of a .pie folder. At start-up this is one read of an index, however many there are. */
 export async function installedIn(owner: string, pie: Pie): Promise<Candidate[]> {
-  const { version } = await pie.service("loader");
-  const stamp = `${version} ${pie.home} ${stampOf(lockfileIn(owner))}`;
+  const { distribution } = await pie.service("loader");
+  const stamp = `${stampOf(bundledIndexIn(distribution))} ${pie.home} ${stampOf(lockfileIn(owner))}`;
   const entry = cacheEntry(join(pie.home, "packages", "index"), owner);
   let index = attempt((): Index => JSON.parse(String(entry.read())));
   if (index?.stamp !== stamp) {
@@ -27,19 +29,22 @@ export async function installedIn(owner: string, pie: Pie): Promise<Candidate[]>
 
 async function scan(owner: string, pie: Pie): Promise<Omit<Index, "stamp"> & { missing: string[] }> {
   const { Shelf, packageIn } = await import("./shelf.ts");
-  const { locate, read, found } = await pie.service("loader");
-  const shelf = new Shelf(pie);
-  const shipped = new Map(
-    found().flatMap((plugin) => (plugin.source === "builtin" ? [[plugin.package?.name, plugin.package?.version]] : [])),
-  );
+  const { locate, read } = await pie.service("loader");
+  const shelf = await Shelf.open(pie);
   const result = { folders: [] as string[], plugins: [] as Candidate[], missing: [] as string[] };
   attempt(() => shelf.remember(owner));
   for (const [name, locked] of Object.entries(readLockfile(owner))) {
-    // A copy that an earlier pie carried must not hide the one that ships with this pie.
-    if (locked.resolved === "bundled" && shipped.has(name) && shipped.get(name) !== locked.version) continue;
     const folder = shelf.folderOf(name, locked);
+    // pie's own need no network, so they follow an update of pie unasked.
+    if (!existsSync(folder) && locked.resolved === "bundled" && !locked.tree) {
+      const fetcher = await (await import("./install.ts")).openFetcher(pie, owner);
+      await fetcher.restore(name, locked).catch(() => {});
+    }
     if (!existsSync(folder)) {
       result.missing.push(name);
+      // Its stand-in denies every call, as that of a guard which fails to load does.
+      const guard = { manifest: { hooks: { gate: {} } }, defect: "it is not installed yet; run `pie install`" };
+      if (locked.guards) result.plugins.push({ name: identityOf(name), path: folder, ...guard });
       continue;
     }
     result.folders.push(folder);

@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { conform, messageOf, type Pie, PieError, type Static, Type } from "@pie/kernel";
-import { readJson } from "@pie/kernel/node";
+import { attempt, readJson } from "@pie/kernel/node";
 
 const VERSION = 1;
 
@@ -11,6 +12,8 @@ const Locked = Type.Object({
   /** "bundled" for a tarball that pie carries, or a git URL with its commit. */
   resolved: Type.Optional(Type.String()),
   integrity: Type.Optional(Type.String()),
+  /** It gates or wraps something, so no tool runs while it is missing. */
+  guards: Type.Optional(Type.Boolean()),
   /** Its dependencies, as `packages` in npm's own lockfile. */
   tree: Type.Optional(Type.Record(Type.String(), Type.Object({}))),
 });
@@ -28,6 +31,11 @@ export const lockfileIn = (folder: string): string => join(folder, "packages.jso
 
 export function readLockfile(folder: string): LockedPackages {
   const path = lockfileIn(folder);
+  if (attempt(() => /^<{7} /m.test(readFileSync(path, "utf8")))) {
+    throw new PieError("invalid_lockfile", `${path} has a merge conflict.`, {
+      hint: "Keep the packages of both sides, then run `pie install`.",
+    });
+  }
   const json = readJson(path) ?? { lockfileVersion: VERSION, packages: {} };
   const lockfileVersion = Number(Object(json).lockfileVersion);
   if (lockfileVersion > VERSION) {

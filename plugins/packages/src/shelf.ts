@@ -12,7 +12,8 @@ import {
 import { basename, join } from "node:path";
 import type { Pie } from "@pie/kernel";
 import { attempt } from "@pie/kernel/node";
-import { claim, claimsFolder } from "./claims.ts";
+import { type Bundled, bundledIn } from "./bundled.ts";
+import { claimsFolder } from "./claims.ts";
 import { type Locked, readLockfile } from "./lockfile.ts";
 
 /**
@@ -20,15 +21,24 @@ import { type Locked, readLockfile } from "./lockfile.ts";
  * A folder appears whole, by a rename, and goes only when no lockfile names it and no running pie has claimed it.
  */
 export class Shelf {
+  readonly bundled: Map<string, Bundled>;
   readonly #pie: Pie;
   readonly #root: string;
 
-  constructor(pie: Pie) {
+  constructor(pie: Pie, bundled: Map<string, Bundled>) {
+    this.bundled = bundled;
     this.#pie = pie;
     this.#root = join(pie.home, "packages");
   }
 
-  folderOf(name: string, { version, resolved, integrity, tree }: Locked): string {
+  static async open(pie: Pie): Promise<Shelf> {
+    return new Shelf(pie, bundledIn((await pie.service("loader")).distribution));
+  }
+
+  /** A package that pie carries is always this pie's copy, whichever the lockfile was written with. */
+  folderOf(name: string, locked: Locked): string {
+    const { resolved, tree } = locked;
+    const { version, integrity } = (resolved === "bundled" && this.bundled.get(name)) || locked;
     const nodes = Object.entries<Partial<Locked>>(tree ?? {}).map(([path, node]) =>
       [path, node.version, node.resolved, node.integrity].join(),
     );
@@ -47,15 +57,23 @@ export class Shelf {
     return staged;
   }
 
-  put(staged: string, folder: string): void {
-    claim(this.#pie, [folder]);
+  /** What is there already stays if it `serves`: a second install may just have put the same there. */
+  put(staged: string, folder: string, serves: () => boolean): void {
     mkdirSync(join(this.#root, "code"), { recursive: true });
     try {
       renameSync(staged, folder);
     } catch (error) {
-      // It was there already, or a second install has just put the same there.
       if (!existsSync(folder)) throw error;
+      if (serves()) return;
+      this.#discard(folder);
+      renameSync(staged, folder);
     }
+  }
+
+  #discard(folder: string): void {
+    // An index may name it.
+    rmSync(join(this.#root, "index"), { recursive: true, force: true });
+    renameSync(folder, join(this.stage(), "gone"));
   }
 
   /** Notes a .pie folder whose lockfile counts when sweeping. */
@@ -77,7 +95,7 @@ export class Shelf {
         for (const [name, locked] of Object.entries(readLockfile(owner)))
           needed.add(basename(this.folderOf(name, locked)));
       }
-      for (const folder of shelved) if (!needed.has(basename(folder))) renameSync(folder, join(this.stage(), "gone"));
+      for (const folder of shelved) if (!needed.has(basename(folder))) this.#discard(folder);
       for (const path of [...pathsIn(join(this.#root, "staging")), ...pathsIn(claimsFolder(this.#pie))]) {
         if (!isRunning(path)) rmSync(path, { recursive: true, force: true });
       }

@@ -19,6 +19,11 @@ export function parseSource(text: string, base: string): Source {
     if (isPackageName(name) && !/[:/\\]|^\./.test(range)) return { kind: "npm", name, range };
     throw new PieError("usage", `${text} is not npm:NAME or npm:NAME@VERSION.`);
   }
+  if (/^(git[:+])*https?:\/\/[^/]*@/i.test(text)) {
+    throw new PieError("usage", "A source's URL cannot hold a login, since the lockfile would keep it.", {
+      hint: "Use a git credential helper, ssh, or a token in your .npmrc.",
+    });
+  }
   if (/^https?:/.test(text) && TARBALL.test(text)) return { kind: "url", url: text };
   if (/^(git[:+@]|(github|gitlab|bitbucket|https?|ssh):)/.test(text)) return { kind: "git", url: gitUrl(text, base) };
 
@@ -31,14 +36,14 @@ export function parseSource(text: string, base: string): Source {
   if (existsSync(path))
     throw new PieError("usage", `${path} is not a package.`, { hint: "A single file goes in ~/.pie/extensions." });
   const hint = isPackageName(text.replace(/(?<=.)@[^@]*$/, ""))
-    ? `For a package on npm: pie install npm:${text}`
+    ? `For a package by its name: pie install npm:${text}`
     : undefined;
   throw new PieError("source_not_found", `There is no ${path}.`, { hint });
 }
 
 /** From git:host/user/repo@ref, git@host:user/repo and the like, to the one form that npm takes. */
 function gitUrl(text: string, base: string): string {
-  const url = text.replace(/^git:(?!\/\/)/, "").replace(/(\/[^/@#]+)@([^/@#:]+)$/, "$1#$2");
+  const url = text.replace(/^git:(?!\/\/)/, "").replace(/([^/]\/[^/@#]+)@([^@#:]+)$/, "$1#$2");
   if (/^(git\+|git:\/\/|github:|gitlab:|bitbucket:)/.test(url)) return url;
   if (/^(https?|ssh|file):/.test(url)) return `git+${url}`;
   if (/^[\w.-]+@[\w.-]+:/.test(url)) return `git+ssh://${url}`;
@@ -53,3 +58,7 @@ export function sourceText(source: Source, owner: string): string {
   const inside = !isAbsolute(fromProject) && !fromProject.startsWith("..");
   return inside ? `./${relative(owner, source.path).replaceAll(sep, "/")}`.replace(/^\.\/\.\./, "..") : source.path;
 }
+
+/** Where a lockfile's source is, whichever lockfile names it; nothing for a registry. */
+export const originOf = (text: string, owner: string): string | undefined =>
+  text.startsWith("npm:") ? undefined : text.startsWith(".") ? resolve(owner, text) : text;

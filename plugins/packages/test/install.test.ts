@@ -131,7 +131,7 @@ describe("a project", () => {
   test.each([
     ['{ "lockfileVersion": 2, "packages": {} }', "has version 2"],
     ['{ "lockfileVersion": 1, "packages": { "../x": { "source": "npm:x", "version": "1" } } }', "is no package name"],
-    ["<<<<<<< HEAD\n{}", "packages.json:1:1"],
+    ["<<<<<<< HEAD\n{}", "has a merge conflict"],
   ])("a lockfile of %j is refused and left alone", async (text, complaint) => {
     await using pie = await withRegistry(plugin("hello"));
     pie.write({ [LOCKFILE]: text });
@@ -211,10 +211,10 @@ describe("install scripts", () => {
     ]);
     await pie.run(["install", "npm:hello", "--allow-scripts", "words"]);
     await pie.run(["install", "npm:hello", "--allow-scripts", "hello"]);
-    expect(pie.read("ran")).toBe("words\nhello\n");
+    expect(pie.read("ran").split("\n").sort()).toEqual(["", "hello", "words", "words"]);
     await pie.registry.publish(library("words", "1.1.0", { scripts: scripts("newer") }));
     await pie.run(["update"]);
-    expect(pie.read("ran").split("\n").sort()).toEqual(["", "hello", "hello", "newer", "words"]);
+    expect(pie.read("ran").split("\n").sort()).toEqual(["", "hello", "hello", "newer", "words", "words"]);
   });
 
   test("a folder that needs its prepare script says so, and builds once that is allowed", async () => {

@@ -24,7 +24,7 @@ test("what was installed for it is still found, whatever the order of its keys",
         )
       : value;
   const folders = [hello, reversed(hello)].map((locked) =>
-    basename(new Shelf({ home: "/" }).folderOf("hello", locked)),
+    basename(new Shelf({ home: "/" }, new Map()).folderOf("hello", locked)),
   );
   expect(folders).toEqual(["hello@1.0.0-c4a93bb47f26", "hello@1.0.0-c4a93bb47f26"]);
 });

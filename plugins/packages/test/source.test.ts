@@ -7,6 +7,7 @@ test.each([
   ["git:github.com/u/r", { url: "git+https://github.com/u/r" }],
   ["git:github.com/u/r@v1", { url: "git+https://github.com/u/r#v1" }],
   ["git:git@example.com:u/r.git#main", { url: "git+ssh://git@example.com:u/r.git#main" }],
+  ["git:github.com/u/r@feature/x", { url: "git+https://github.com/u/r#feature/x" }],
   ["git@example.com:u/r.git", { url: "git+ssh://git@example.com:u/r.git" }],
   ["ssh://git@example.com/u/r", { url: "git+ssh://git@example.com/u/r" }],
   ["git://example.com/r", { url: "git://example.com/r" }],
@@ -23,6 +24,8 @@ test.each([
   ["npm:../a", "is not npm:NAME"],
   ["npm:a@npm:@pie/b", "is not npm:NAME"],
   ["npm:a@file:x", "is not npm:NAME"],
+  ["https://me:secret@example.com/a.tgz", /^A source's URL cannot hold a login[^@]*$/],
+  ["git:https://token@example.com/u/r", "cannot hold a login"],
   ["no-such-thing", "There is no /no-such-thing"],
 ])("%s is refused", (text, complaint) => {
   expect(() => parseSource(text, "/")).toThrow(complaint);

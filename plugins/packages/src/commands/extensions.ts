@@ -1,6 +1,6 @@
 import { type CommandResult, type Pie, PieError } from "@pie/kernel";
 import { checkNotNeeded, identityOf, setEnabled } from "../toggles.ts";
-import { ownerFor } from "./owner.ts";
+import { inOwner } from "./owner.ts";
 
 export async function listExtensions(pie: Pie): Promise<CommandResult> {
   const found = (await pie.service("loader")).found();
@@ -41,8 +41,9 @@ export async function toggle(
     });
   if (!enabled) checkNotNeeded(names, pie);
 
-  const owner = await ownerFor(pie, project);
-  for (const name of names) await setEnabled(pie, owner, name, enabled);
+  await inOwner(pie, project, async (owner) => {
+    for (const name of names) await setEnabled(pie, owner, name, enabled);
+  });
   await reload();
   const overruled = names.filter((name) => found().findLast((plugin) => plugin.name === name)?.enabled !== enabled);
   return {

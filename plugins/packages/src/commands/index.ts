@@ -1,4 +1,5 @@
-import { type Command, command, Type } from "@pie/kernel";
+import { type Command, command, PieError, Type } from "@pie/kernel";
+import { inOwner } from "./owner.ts";
 
 const flag = (description: string, short?: string) => Type.Optional(Type.Boolean({ description, short }));
 const local = flag("For this project, in .pie/packages.json.", "l");
@@ -22,7 +23,8 @@ export const commands: Record<string, Command> = {
     description: "Remove plugins.",
     usage: "<name...>",
     flags: Type.Object({ local }),
-    run: async ({ words, flags }, pie) => (await import("./remove.ts")).remove(words, flags, pie),
+    run: ({ words, flags }, pie) =>
+      inOwner(pie, flags.local, async (owner) => (await import("./remove.ts")).remove(words, owner, pie)),
   }),
   update: command({
     description: "Update installed plugins, or with --self pie itself.",
@@ -32,10 +34,11 @@ export const commands: Record<string, Command> = {
       self: flag("Update pie, the way it was installed."),
       from: Type.Optional(Type.String({ description: "With --self: the tarball or git URL to take instead." })),
     }),
-    run: async ({ words, flags }, pie) =>
-      flags.self
-        ? (await import("./update-self.ts")).updateSelf(words, flags.from, pie)
-        : (await import("./update.ts")).update(words, flags, pie),
+    async run({ words, flags }, pie) {
+      if (flags.self) return (await import("./update-self.ts")).updateSelf(words, flags.from, pie);
+      if (flags.from) throw new PieError("usage", "--from goes with --self.");
+      return inOwner(pie, flags.local, async (owner) => (await import("./update.ts")).update(words, owner, pie));
+    },
   }),
   list: command({
     description: "List the plugins in force, with the price of each.",

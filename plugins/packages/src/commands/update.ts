@@ -5,24 +5,18 @@ import { type Checked, check, commit, openFetcher, scriptsHint } from "../instal
 import { type Locked, readLockfile } from "../lockfile.ts";
 import { parseSource } from "../source.ts";
 import { identityOf } from "../toggles.ts";
-import { ownerFor } from "./owner.ts";
 
 type Outcome = { name: string; from: string; to: string; updated: boolean; note?: string };
 
 /** Takes the newest that each package's source allows. It never goes back a version. */
-export async function update(
-  given: string[],
-  { local, from }: { local?: boolean; from?: string },
-  pie: Pie,
-): Promise<CommandResult> {
-  if (from) throw new PieError("usage", "--from goes with --self.");
-  const owner = await ownerFor(pie, local);
+export async function update(given: string[], owner: string, pie: Pie): Promise<CommandResult> {
+  const local = owner !== pie.home;
   const all = Object.entries(readLockfile(owner));
   const wanted = given.map(identityOf);
   const unknown = wanted.find((name) => !all.some(([each]) => identityOf(each) === name));
   if (unknown)
     throw new PieError("not_installed", `${unknown} is not installed${local ? " for this project" : ""}.`, {
-      hint: "What ships with pie is updated by `pie update --self`.",
+      hint: `Try it ${local ? "without" : "with"} -l. What ships with pie is updated by \`pie update --self\`.`,
     });
 
   const fetcher = await openFetcher(pie, owner);
@@ -44,7 +38,7 @@ export async function update(
   fetcher.shelf.sweep();
   const lines = data.map(
     ({ name, from, to, updated, note }) =>
-      `${name} ${updated ? `${from} → ${to}` : `${from} ${note ? `is kept: ${note}` : "is up to date."}`}`,
+      `${name} ${updated ? (from === to ? `${to} has new content.` : `${from} → ${to}`) : `${from} ${note ? `is kept: ${note}` : "is up to date."}`}`,
   );
   const help = [scriptsHint(batch.flatMap(({ unscripted }) => unscripted)) ?? []].flat();
   return {
@@ -60,14 +54,15 @@ async function newer(
   old: Locked,
   { fetcher, owner, pie }: { fetcher: Fetcher; owner: string; pie: Pie },
 ): Promise<Checked | string | undefined> {
-  const source = parseSource(old.source, owner);
   try {
+    const source = parseSource(old.resolved === "bundled" ? `npm:${name}` : old.source, owner);
     const fetched = await fetcher.fetch(source);
     const { locked } = fetched;
     if (fetched.name !== name) return `its source now holds ${fetched.name}.`;
     if (source.kind === "npm" && locked.resolved !== "bundled" && lt(locked.version, old.version))
       return `the registry's newest is ${locked.version}, which is older.`;
-    if (fetcher.shelf.folderOf(name, locked) === fetcher.shelf.folderOf(name, old)) return undefined;
+    const isSame = fetcher.shelf.folderOf(name, locked) === fetcher.shelf.folderOf(name, old);
+    if (isSame && locked.version === old.version) return undefined;
     if (
       source.kind === "npm" &&
       !locked.resolved &&
@@ -79,6 +74,7 @@ async function newer(
     return await check(fetched, pie);
   } catch (error) {
     if (error instanceof PieError && error.code === "wrong_kernel") return `${error.message} ${error.details.hint}`;
+    if (error instanceof PieError && /^(source|package)_not_found$/.test(error.code)) return error.message;
     throw error;
   }
 }

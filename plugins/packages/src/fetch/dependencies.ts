@@ -35,8 +35,8 @@ export async function installDependencies(
     const arborist = new Arborist({ ...scoped, path: folder });
     // `complete` also opens shrinkwraps, which can name any address for any package.
     const { inventory } = await arborist.buildIdealTree({ complete: true } as Arborist.BuildIdealTreeOptions);
-    const isStranger = ({ packageName, resolved, inBundle }: Arborist.Node): boolean =>
-      isOurScope(packageName ?? "") &&
+    const isStranger = ({ name, packageName, resolved, inBundle }: Arborist.Node): boolean =>
+      [name, packageName ?? ""].some(isOurScope) &&
       !inBundle &&
       Boolean(resolved) &&
       !resolved?.startsWith(String(scoped["@pie:registry"]));
@@ -44,7 +44,7 @@ export async function installDependencies(
     if (stranger)
       throw new PieError(
         "package_not_found",
-        `it needs ${stranger.packageName} from ${stranger.resolved}, which is not pie's.`,
+        `it needs ${isOurScope(stranger.name) ? stranger.name : stranger.packageName} from ${stranger.resolved}, which is not pie's.`,
       );
     await arborist.reify();
   });

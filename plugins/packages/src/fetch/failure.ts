@@ -20,7 +20,9 @@ export function explain(what: string, cause: unknown): PieError {
   if (code === "E404")
     return fail("package_not_found", `${pkgid || "it"} is not in the registry.`, "`pie search` finds plugins.");
   if (/^(ETARGET|ENOVERSIONS)$/.test(code)) return fail("version_not_found", message);
-  if (code === "EINTEGRITY" || code === "Z_DATA_ERROR" || code.startsWith("TAR_")) {
+  if (code === "Z_DATA_ERROR" || code.startsWith("TAR_"))
+    return fail("wrong_integrity", "it is damaged, or no tarball.");
+  if (code === "EINTEGRITY") {
     return fail(
       "wrong_integrity",
       "its content is not what was promised.",

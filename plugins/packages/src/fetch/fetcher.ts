@@ -1,19 +1,21 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Pie, PieError } from "@pie/kernel";
 import { fitsKernel, KERNEL_VERSION } from "@pie/kernel/node";
 import pacote from "pacote";
 import { rsort, satisfies } from "semver";
-import { type Bundled, bundledIn, isOurScope } from "../bundled.ts";
+import { type Bundled, isOurScope } from "../bundled.ts";
 import { claim } from "../claims.ts";
 import type { Locked } from "../lockfile.ts";
 import { packageIn, Shelf } from "../shelf.ts";
-import { parseSource, type Source, sourceText } from "../source.ts";
+import { originOf, parseSource, type Source, sourceText } from "../source.ts";
+import type { Allowance } from "./allowance.ts";
+import { intactContents, recordContents } from "./contents.ts";
 import type { Wanted } from "./dependencies.ts";
 import { explain } from "./failure.ts";
 import { hasOwnRegistry, type NpmOptions, npmOptions } from "./npm-options.ts";
 import { dependenciesOf, kernelRangeOf, type PackageJson } from "./package-json.ts";
-import { runScripts } from "./scripts.ts";
+import { runScripts, type Scripted, scriptedIn } from "./scripts.ts";
 import { unpack } from "./unpack.ts";
 
 /** A package on the shelf. No lockfile names it yet. */
@@ -28,35 +30,35 @@ export interface Fetched {
 export interface FetcherOptions {
   /** The .pie folder that it is for. */
   owner: string;
-  /** The packages whose install scripts may run. */
-  allowScripts: string[];
+  allowance: Allowance;
 }
 
 /** Brings packages onto the shelf. */
 export class Fetcher {
   readonly shelf: Shelf;
+  readonly allowance: Allowance;
   readonly #pie: Pie;
   readonly #options: FetcherOptions;
   readonly #npm: NpmOptions;
   readonly #bundled: Map<string, Bundled>;
 
-  private constructor(pie: Pie, options: FetcherOptions, npm: NpmOptions, distribution: string) {
-    this.shelf = new Shelf(pie);
+  private constructor(pie: Pie, options: FetcherOptions, npm: NpmOptions, shelf: Shelf) {
+    this.shelf = shelf;
+    this.allowance = options.allowance;
     this.#pie = pie;
     this.#options = options;
     this.#npm = npm;
-    this.#bundled = bundledIn(distribution);
+    this.#bundled = shelf.bundled;
   }
 
   static async open(pie: Pie, options: FetcherOptions): Promise<Fetcher> {
-    const { distribution } = await pie.service("loader");
     const npm = await npmOptions(pie, options.owner === pie.home ? undefined : dirname(options.owner));
-    return new Fetcher(pie, options, npm, distribution);
+    return new Fetcher(pie, options, npm, await Shelf.open(pie));
   }
 
   /** The newest that the source has. */
   fetch(source: Source): Promise<Fetched> {
-    return this.#explained(sourceText(source, this.#pie.home), () => this.#shelve(source));
+    return this.#explained(this.#shown(source), () => this.#shelve(source));
   }
 
   /** Exactly what a lockfile names. */
@@ -64,7 +66,8 @@ export class Fetcher {
     return this.#explained(`${name} ${locked.version}`, async () => {
       const folder = this.shelf.folderOf(name, locked);
       claim(this.#pie, [folder]);
-      if (existsSync(folder)) return this.#finish(folder, name, locked);
+      const ready = this.#ifReady(folder, name, locked);
+      if (ready) return ready;
       const source = parseSource(
         locked.resolved?.startsWith("git") ? locked.resolved : locked.source,
         this.#options.owner,
@@ -75,7 +78,7 @@ export class Fetcher {
 
   /** Its package.json, with nothing installed. */
   describe(source: Source): Promise<PackageJson> {
-    return this.#explained(sourceText(source, this.#pie.home), async () => {
+    return this.#explained(this.#shown(source), async () => {
       const manifest: unknown = await pacote.manifest(this.#specOf(source, false), {
         ...this.#npm,
         fullMetadata: true,
@@ -86,6 +89,10 @@ export class Fetcher {
 
   #explained<T>(what: string, work: () => Promise<T>): Promise<T> {
     return work().catch((cause: unknown) => Promise.reject(explain(what, cause)));
+  }
+
+  #shown(source: Source): string {
+    return "path" in source ? source.path : sourceText(source, this.#pie.home);
   }
 
   #isBundled(source: Source): boolean {
@@ -108,20 +115,25 @@ export class Fetcher {
 
   async #shelve(source: Source, pin?: { name: string; locked: Locked }): Promise<Fetched> {
     const bundled = this.#isBundled(source);
-    if (!bundled)
-      this.#pie.show({ type: "notice", level: "info", text: `Fetching ${sourceText(source, this.#pie.home)}` });
+    if (!bundled) this.#pie.show({ type: "notice", level: "info", text: `Fetching ${this.#shown(source)}` });
     const staged = this.shelf.stage();
     const unpacked = join(staged, "unpacked");
     const integrity = bundled ? undefined : pin?.locked.integrity;
     const job = { kind: source.kind, spec: this.#specOf(source, Boolean(pin)), folder: unpacked, integrity };
+    const asked = pin?.locked.source ?? sourceText(source, this.#options.owner);
     const { got, json, unprepared } = await unpack(job, {
-      ...this.#options,
+      mayPrepare: (name) => this.allowance.allows(name, originOf(asked, this.#options.owner)),
       pie: this.#pie,
       npm: this.#npm,
       bundled: this.#bundled,
     });
     const expected = pin?.name ?? (source.kind === "npm" ? source.name : json.name);
     if (json.name !== expected) throw new PieError("invalid_package", `it calls itself ${json.name}.`);
+    if ("url" in source && isOurScope(json.name) && !hasOwnRegistry(this.#npm))
+      throw new PieError(
+        "invalid_package",
+        `it calls itself ${json.name}, and the @pie scope is for pie's own packages.`,
+      );
     await this.#checkKernel(source, json);
 
     const wanted = dependenciesOf(json);
@@ -138,14 +150,14 @@ export class Fetcher {
         ? { resolved: got.resolved }
         : { resolved: bundled ? "bundled" : undefined, integrity: String(got.integrity) };
     const locked = pin?.locked ?? {
-      source: sourceText(source, this.#options.owner),
+      source: asked,
       version: json.version,
       ...pinned,
       tree,
     };
     const folder = this.shelf.folderOf(json.name, locked);
-    this.shelf.put(staged, folder);
-    const fetched = await this.#finish(folder, json.name, locked);
+    claim(this.#pie, [folder]);
+    const fetched = this.#ifReady(folder, json.name, locked) ?? (await this.#put(staged, json.name, locked));
     return unprepared ? { ...fetched, unscripted: [...new Set([json.name, ...fetched.unscripted])] } : fetched;
   }
 
@@ -175,8 +187,34 @@ export class Fetcher {
     );
   }
 
-  async #finish(folder: string, name: string, locked: Locked): Promise<Fetched> {
-    const unscripted = await runScripts(this.#pie, folder, name, locked, this.#options.allowScripts);
-    return { name, path: packageIn(folder, name), locked, unscripted };
+  #scripted(folder: string, name: string, locked: Locked): { allowed: Scripted[]; others: Scripted[] } {
+    const all = scriptedIn(folder, { name, origin: originOf(locked.source, this.#options.owner) }, locked);
+    const allowed = all.filter((each) => this.allowance.allows(each.name, each.origin));
+    return { allowed, others: all.filter((each) => !allowed.includes(each)) };
+  }
+
+  /** What is on the shelf, if that is whole and has no script left to run. */
+  #ifReady(folder: string, name: string, locked: Locked): Fetched | undefined {
+    const contents = intactContents(folder);
+    if (!contents) return undefined;
+    const isWaiting = ({ path }: Scripted): boolean => !contents.scriptsRun.includes(path);
+    const { allowed, others } = this.#scripted(folder, name, locked);
+    if (allowed.some(isWaiting)) return undefined;
+    return { name, path: packageIn(folder, name), locked, unscripted: namesOf(others.filter(isWaiting)) };
+  }
+
+  /** Scripts run before the folder is in use, so one that fails half-way spoils nothing. */
+  async #put(staged: string, name: string, locked: Locked): Promise<Fetched> {
+    const folder = this.shelf.folderOf(name, locked);
+    const { allowed, others } = this.#scripted(staged, name, locked);
+    await runScripts(this.#pie, staged, allowed);
+    recordContents(
+      staged,
+      allowed.map(({ path }) => path),
+    );
+    this.shelf.put(staged, folder, () => this.#ifReady(folder, name, locked) !== undefined);
+    return { name, path: packageIn(folder, name), locked, unscripted: namesOf(others) };
   }
 }
+
+const namesOf = (packages: Scripted[]): string[] => [...new Set(packages.map(({ name }) => name))];

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -21,13 +20,9 @@ export async function withOwnScope<T>(
     const found = bundled.get(name);
     response.setHeader("cache-control", "no-store");
     if (!found) return void response.writeHead(404).end("{}");
-    const { file, ...json } = found;
-    const bytes = readFileSync(file);
-    if (tarball) return void response.end(bytes);
-    const dist = {
-      tarball: `http://${headers.host}/${name}/-/package.tgz`,
-      integrity: `sha512-${hash("sha512", bytes, "base64")}`,
-    };
+    const { file, integrity, ...json } = found;
+    if (tarball) return void response.end(readFileSync(file));
+    const dist = { tarball: `http://${headers.host}/${name}/-/package.tgz`, integrity };
     response.end(
       JSON.stringify({ name, "dist-tags": { latest: json.version }, versions: { [json.version]: { ...json, dist } } }),
     );

@@ -43,5 +43,12 @@ export function dependenciesOf(json: PackageJson): Wanted | undefined {
     dependencies: { ...peers, ...only(json.dependencies) },
     optionalDependencies: only(json.optionalDependencies),
   };
-  return Object.keys({ ...wanted.dependencies, ...wanted.optionalDependencies }).length > 0 ? wanted : undefined;
+  const all = Object.entries({ ...wanted.dependencies, ...wanted.optionalDependencies });
+  const [name, path] = all.find(([, range]) => /^(file:|link:|workspace:|\.\.?\/|\/|~\/)/.test(range)) ?? [];
+  if (name) {
+    throw new PieError("invalid_package", `its dependency ${name} is ${path}, which an installed copy cannot reach.`, {
+      hint: "Make it a devDependency, which `pie plugin build` bundles, or publish it.",
+    });
+  }
+  return all.length > 0 ? wanted : undefined;
 }

@@ -1,45 +1,34 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, type Pie, PieError } from "@pie/kernel";
-import { attempt } from "@pie/kernel/node";
 import { isPackageName, type Locked } from "../lockfile.ts";
 import { packageIn } from "../shelf.ts";
 import { readPackageJson } from "./package-json.ts";
 
-/** The packages in a folder on the shelf that have install scripts. */
-function scripted(folder: string, name: string, { tree = {} }: Locked): string[] {
-  const { scripts = {} } = readPackageJson(packageIn(folder, name));
-  const own =
-    scripts.preinstall ||
-    scripts.install ||
-    scripts.postinstall ||
-    existsSync(join(packageIn(folder, name), "binding.gyp"));
-  const others = Object.entries(tree).flatMap(([path, node]) =>
-    "hasInstallScript" in node && existsSync(join(folder, path)) ? (path.split("node_modules/").at(-1) ?? []) : [],
+/** A package with install scripts. It has an `origin` unless it came from a registry; an alias is not its `name`. */
+export type Scripted = { name: string; path: string; origin?: string };
+
+/** Those in a folder on the shelf. */
+export function scriptedIn(folder: string, own: Omit<Scripted, "path">, { tree = {} }: Locked): Scripted[] {
+  const place = packageIn(folder, own.name);
+  const { scripts = {} } = readPackageJson(place);
+  const builds = scripts.preinstall || scripts.install || scripts.postinstall || existsSync(join(place, "binding.gyp"));
+  const others = Object.entries<{ name?: string; resolved?: string }>(tree).flatMap(([path, node]) =>
+    "hasInstallScript" in node && existsSync(join(folder, path))
+      ? { name: node.name ?? path.split("node_modules/").at(-1) ?? "", path, origin: node.resolved }
+      : [],
   );
-  return [...new Set([...others, ...(own ? [name] : [])])].filter(isPackageName);
+  const all = [...others, ...(builds ? [{ ...own, path: `node_modules/${own.name}` }] : [])];
+  return all.filter(({ name, path }) => isPackageName(name) && /^[\w@./~-]+$/.test(path));
 }
 
-/** Runs, once, the install scripts of the packages that the user has allowed. Gives the names of the others. */
-export async function runScripts(
-  pie: Pie,
-  folder: string,
-  name: string,
-  locked: Locked,
-  allowed: string[],
-): Promise<string[]> {
-  const record = join(folder, "scripts-run.json");
-  const done = attempt((): string[] => JSON.parse(readFileSync(record, "utf8"))) ?? [];
-  const waiting = scripted(folder, name, locked).filter((each) => !done.includes(each));
-  const due = waiting.filter((each) => allowed.includes(each));
-  if (due.length > 0) {
-    pie.show({ type: "notice", level: "info", text: `Running the install scripts of ${due.join(", ")}` });
-    await npmScripts(["rebuild", "--prefix=.", ...due], folder, pie.env);
-    writeFileSync(record, JSON.stringify([...done, ...due]));
-  }
-  return waiting.filter((each) => !due.includes(each));
+export async function runScripts(pie: Pie, folder: string, due: Scripted[]): Promise<void> {
+  if (due.length === 0) return;
+  const text = `Running the install scripts of ${due.map(({ name }) => name).join(", ")}`;
+  pie.show({ type: "notice", level: "info", text });
+  await npmScripts(["rebuild", "--prefix=.", ...due.map(({ path }) => `./${path}`)], folder, pie.env);
 }
 
 /** Leaves scripts to npm itself, which has node-gyp. The arguments must be plain words: on Windows they pass a shell. */

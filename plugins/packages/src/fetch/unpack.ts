@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Pie } from "@pie/kernel";
+import { type Pie, PieError } from "@pie/kernel";
 import pacote, { type FetchResult } from "pacote";
 import type { Bundled } from "../bundled.ts";
 import type { Source } from "../source.ts";
@@ -10,7 +10,7 @@ import { type PackageJson, readPackageJson } from "./package-json.ts";
 import { npmScripts } from "./scripts.ts";
 
 type Job = { kind: Source["kind"]; spec: string; folder: string; integrity?: string };
-type Means = { pie: Pie; npm: NpmOptions; bundled: Map<string, Bundled>; allowScripts: string[] };
+type Means = { pie: Pie; npm: NpmOptions; bundled: Map<string, Bundled>; mayPrepare: (name: string) => boolean };
 /** `unprepared` says that it has a prepare script, which was not allowed to run. */
 type Unpacked = { got: FetchResult; json: PackageJson; unprepared: boolean };
 
@@ -22,11 +22,30 @@ export async function unpack({ kind, spec, folder, integrity }: Job, means: Mean
   const json = readPackageJson(folder);
   // Only now is its name known, and so whether it may build itself.
   const prepares = packs && Boolean(json.scripts?.prepare);
-  const allowed = means.allowScripts.includes(json.name);
-  if (prepares && allowed) got.integrity = await prepare(kind === "git" ? got.resolved : spec, folder, means);
+  const allowed = prepares && means.mayPrepare(json.name);
+  if (allowed) got.integrity = await prepare(kind === "git" ? got.resolved : spec, folder, means);
+  else if (kind === "folder" && !integrity) checkBuilt(spec.slice("file:".length), json);
   if (packs && integrity && String(got.integrity) !== integrity)
     throw Object.assign(new Error(spec), { code: "EINTEGRITY" });
   return { got, json, unprepared: prepares && !allowed };
+}
+
+/** A checkout writes its files in no fixed order, so a source file counts as newer only past this. */
+const CHECKOUT_MS = 2000;
+
+/** An install takes a folder's bundle, which must not be older than its source. */
+function checkBuilt(folder: string, { pie: { main = "" } = {} }: PackageJson): void {
+  const [bundle, sources] = [join(folder, String(main)), join(folder, "src")];
+  if (!main || bundle.startsWith(sources) || !existsSync(bundle) || !existsSync(sources)) return;
+  const built = statSync(bundle).mtimeMs + CHECKOUT_MS;
+  const edited = readdirSync(sources, { recursive: true, encoding: "utf8" }).find((path) => {
+    const stats = statSync(join(sources, path), { throwIfNoEntry: false });
+    return stats?.isFile() && stats.mtimeMs > built;
+  });
+  if (edited)
+    throw new PieError("invalid_plugin", `src/${edited} is newer than ${main}.`, {
+      hint: "Run `pie plugin build` in it first.",
+    });
 }
 
 /** Has npm pack it, scripts and all, and unpacks that instead. Gives its integrity. */
