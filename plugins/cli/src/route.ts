@@ -5,8 +5,8 @@ import { CommonFlags } from "./flags.ts";
 import { commandHelp, commandRows, groupHelp, mainHelp } from "./help.ts";
 import { PluginLoader } from "./loader.ts";
 import type { Streams } from "./output.ts";
+import { withProject } from "./project.ts";
 import type { Installer, Launcher, Loader, Start } from "./services.ts";
-import { withTrust } from "./trust.ts";
 
 export interface Invocation extends Launcher {
   streams: Streams;
@@ -35,7 +35,7 @@ export async function route(invocation: Invocation): Promise<number> {
   const load = (project: Loader["project"]): Promise<void> => new PluginLoader(invocation, common, project).reload();
   // Taking trust away must not first run, or trip over, what it covers.
   if (words[0] === "trust") await load({ folder: kernel.root, trusted: false });
-  else await withTrust(kernel, { forced: common.trust, mayAsk, signal }, load);
+  else await withProject(kernel, { forced: common.trust, mayAsk, signal }, load);
   const cli = await kernel.optional("cli");
   return cli && cli !== ownCli
     ? cli.main(invocation)

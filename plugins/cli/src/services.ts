@@ -70,8 +70,8 @@ export interface Found extends Candidate {
 
 /** What decides which plugins and settings are in force. */
 export interface Loader extends Pick<Launcher, "version" | "distribution" | "code"> {
-  /** The folder that has, or would have, this project's .pie. */
-  project: { folder: string; trusted: boolean };
+  /** The folder that has, or would have, this project's .pie, and any `nearer` one whose .pie was passed over. */
+  project: { folder: string; trusted: boolean; nearer?: string };
   /** The project's .pie, for pie to write to. It throws if that holds things which the user has not trusted. */
   adoptProject: () => Promise<string>;
   /** The flags that every command line takes. */

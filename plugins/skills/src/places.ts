@@ -45,7 +45,8 @@ async function usualPlaces(
   users: string[],
   projects: string[],
 ): Promise<Place[]> {
-  const project = (await pie.optional("loader"))?.project.folder ?? pie.cwd;
+  const found = (await pie.optional("loader"))?.project;
+  const project = found?.nearer ?? found?.folder ?? pie.cwd;
   const packaged = pie.plugins.sources.flatMap(({ name, manifest, path: within }) =>
     within
       ? (manifest[kind] ?? []).map((path) => ({ path: join(within, path), source: `plugin:${name}`, within }))
