@@ -38,15 +38,15 @@ class Mode {
   }
 
   async enter(context: Context): Promise<void> {
-    if (!stateOf(context.conversation).planning) update(context.conversation, { planning: true, plan: undefined });
+    if (!stateOf(context.conversation).planning) update(context.conversation, { planning: true });
     await this.follow(context);
   }
 
   /** With a plan, the conversation goes on to carry it out. */
   leave(conversation: Conversation, plan?: Plan): void {
-    if (plan || stateOf(conversation).planning) update(conversation, { planning: false, plan });
-    for (const other of this.#planners)
-      if (stateOf(other).planning) update(other, { planning: false, plan: undefined });
+    const off = { planning: false, submitted: undefined };
+    if (plan) update(conversation, { ...off, plan });
+    for (const each of [conversation, ...this.#planners]) if (stateOf(each).planning) update(each, off);
     this.#planners.clear();
   }
 }

@@ -12,16 +12,16 @@ export const slash = {
     const { conversation } = context;
     const mode = modeOf(context);
     await obeyFlag(text, context);
-    const { planning, plan } = stateOf(conversation);
+    const { planning, submitted, plan = submitted } = stateOf(conversation);
     const on = planning || mode.active;
     if (text === "show") {
       return plan
-        ? { type: "list", items: checklist(plan) }
+        ? { type: "list", items: checklist(submitted ?? plan) }
         : notice(`Plan mode is ${on ? "on" : "off"}, with no plan.`);
     }
     if (text === "approve") {
-      if (!planning || !plan) throw new PieError("no_plan", "No plan is waiting for approval.");
-      mode.leave(conversation, plan);
+      if (!submitted) throw new PieError("no_plan", "No plan is waiting for approval.");
+      mode.leave(conversation, submitted);
       begin("Carry out the plan.", context);
       return notice("The plan is approved, and plan mode is off.");
     }

@@ -6,8 +6,10 @@ export type Plan = { summary: string; steps: { text: string; status: Status }[] 
 export interface State {
   /** While this is true, nothing may change. */
   planning: boolean;
-  /** While planning, the latest one submitted; after that, the one that was approved. */
+  /** The one that was approved. It stays until another is. */
   plan?: Plan;
+  /** While planning, the latest one submitted. */
+  submitted?: Plan;
   /** When the pie started whose --plan has been acted on, so that a reload does not act on it again. */
   launch?: number;
 }

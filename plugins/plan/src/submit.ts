@@ -37,7 +37,7 @@ export const submit = tool({
       modeOf(context).leave(conversation, approved);
       return `The user approved the plan${approved === plan ? "" : " after editing its steps"}. Plan mode is off.`;
     }
-    if (stateOf(conversation).planning) update(conversation, { plan });
+    if (stateOf(conversation).planning) update(conversation, { submitted: plan });
     if (answer.status === "unavailable") {
       context.show(detail);
       return "Nobody is here to approve it, so plan mode stays on. Give the whole plan as your final answer.";

@@ -17,8 +17,8 @@ export const isFinished = ({ steps }: Plan): boolean =>
   steps.every(({ status }) => status === "done" || status === "skipped");
 
 /** The steps and the progress are apart, so that marking a step does not send the whole plan again. */
-export function sectionsFor({ planning, plan }: State): Record<string, string> {
-  if (planning) return { plan: plan ? `${PLANNING}\n\nYou last submitted:\n${numbered(plan)}` : PLANNING };
+export function sectionsFor({ planning, plan, submitted }: State): Record<string, string> {
+  if (planning) return { plan: submitted ? `${PLANNING}\n\nYou last submitted:\n${numbered(submitted)}` : PLANNING };
   if (!plan || isFinished(plan)) return {};
   const marked = plan.steps.flatMap(({ status }, i) => (status === "todo" ? [] : [`step ${i + 1} ${status}`]));
   return {

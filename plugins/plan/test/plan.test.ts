@@ -174,6 +174,21 @@ describe("a plan", () => {
     expect(sent(pie.requests[1])).not.toContain("Change it");
   });
 
+  test("stays, with its progress, until another is approved", async () => {
+    await using pie = await start({ answers: ["approve", "reject", {}, "approve"] });
+    const shown = async () => (await pie.conversation.slash("/plan show")).items;
+    await pie.call("plan_submit", { steps: ["One", "Two"] });
+    await pie.call("plan_step", { step: 1 });
+    await pie.conversation.slash("/plan");
+    await expect(pie.conversation.slash("/plan approve")).rejects.toThrow("No plan is waiting");
+    await pie.call("plan_submit", { steps: ["Rejected"] });
+    await pie.conversation.slash("/plan");
+    expect(await shown()).toEqual(["[x] 1. One", "[ ] 2. Two"]);
+    await pie.conversation.slash("/plan");
+    await pie.call("plan_submit", { steps: ["Other"] });
+    expect(await shown()).toEqual(["[ ] 1. Other"]);
+  });
+
   test("can be edited", async () => {
     await using pie = await start({ answers: ["edit", { step1: "-", step2: "Rewrite it", more: "Ship it" }] });
     await pie.call("plan_submit", STEPS);
