@@ -1,4 +1,4 @@
-import { type Context, type Conversation, type Pie, Type } from "@pie/kernel";
+import { type Context, type Conversation, inline, type Pie, Type } from "@pie/kernel";
 import type {} from "@pie/permissions";
 import { refuse } from "./refuse.ts";
 import { type Plan, stateOf, update } from "./state.ts";
@@ -22,8 +22,9 @@ class Mode {
   }
 
   /** Puts in force what the conversation's log says, as after a resume. */
-  async follow({ conversation, service, onUnload, show }: Context): Promise<void> {
+  async follow({ conversation, plugins, service, onUnload, show }: Context): Promise<void> {
     if (!stateOf(conversation).planning) return void this.#planners.delete(conversation);
+    if (!plugins.sources.includes(newcomers)) await plugins.set([...plugins.sources, newcomers]);
     if (this.#planners.has(conversation)) return;
     const [policy, already] = [await service("policy"), this.active];
     this.#planners.add(conversation);
@@ -50,6 +51,18 @@ class Mode {
     this.#planners.clear();
   }
 }
+
+/** This plugin's own taps miss a conversation with no entry of its kind, and a tap for all would load it on every run. */
+const newcomers = inline("plan-mode", {
+  hooks: {
+    async input(_, context) {
+      const mode = modeOf(context);
+      if (!mode.active || stateOf(context.conversation).planning) return;
+      await mode.enter(context);
+      context.show({ type: "notice", level: "info", text: "Plan mode is still on. Leave it with /plan." });
+    },
+  },
+});
 
 const modes = new WeakMap<Pie["plugins"], Mode>();
 
