@@ -20,9 +20,9 @@ export function createPolicy(pie: Pie): Policy {
     async confinement(conversation) {
       const frozen = [...guard.restrictions].some((restriction) => restriction.active());
       if (guard.yolo) return frozen ? UNGUARDED : undefined;
-      const { book, places } = await guard.inForce();
+      const { book, places, hosts } = await guard.inForce();
       const rules = book.rules(conversation);
-      const { network, ports } = book.settings;
+      const [{ network }, ports] = [book.settings, hosts.portsLetIn(rules)];
       // Only the proxy can hold commands to a rule about a host.
       const ruled = network === "open" && rules.some(({ kind, action }) => kind === "net" && action !== "allow");
       const confinement = { ...(await places.confinement(rules)), network: ruled ? "ask" : network, ports };

@@ -3,7 +3,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
 import http from "@pie/http";
-import { missing } from "@pie/testkit";
+import { call, installed, missing } from "@pie/testkit";
 import { expect, test } from "vitest";
 import { exceptions, guarded } from "./guarded.ts";
 
@@ -18,6 +18,28 @@ test("a tool may reach this machine, but a command only the ports that are let i
   expect(await exceptions(pie.net, "allow", ["localhost", "127.0.0.1:8080", "http://[::1]:3000/a", "::1"])).toEqual({});
   expect(await exceptions(pie.net, "ask", ["localhost.example.test", "http://localhost@example.test/"])).toEqual({});
   expect([await reach(pie, "localhost", 5432), await reach(pie, "localhost", 8080)]).toEqual([true, false]);
+});
+
+test("a rule for a port of this machine lets it in, unless it is denied or the network is closed", async () => {
+  const allow = ["localhost:1", "127.0.0.1:2", "localhost:3", "localhost", "a.test:4"].map((host) => `net(${host})`);
+  const rules = { allow, deny: ["net(127.0.0.1:3)"], ports: [5] };
+  await using pie = await guarded({ rules });
+  expect((await pie.policy.confinement()).ports).toEqual([5, 1, 2]);
+  await using closed = await guarded({ rules: { ...rules, network: "closed" } });
+  expect((await closed.policy.confinement()).ports).toEqual([5]);
+});
+
+test.skipIf(missing("bwrap", "bubblewrap"))("--allow lets a sandboxed command reach a local server", async () => {
+  await using server = createServer((_, response) => response.end("reached")).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const host = `localhost:${server.address().port}`;
+  const replies = [call("bash", { command: `curl -sS ${host}` }), "Done."];
+  await using pie = await installed({ replies: [...replies, ...replies] });
+  const result = () => pie.server.requests.at(-1).body.messages.at(-1).content;
+  await pie.run(["-p", "go"]);
+  expect(result()).not.toMatch(/^reached/);
+  await pie.run(["-p", "--allow", `net(${host})`, "go"]);
+  expect(result()).toBe("reached");
 });
 
 test("requests at the same time share one question, and a yes or a no is kept", async () => {
