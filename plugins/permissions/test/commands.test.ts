@@ -60,6 +60,22 @@ describe("in the sandbox", () => {
     expect(await exceptions(pie.exec, "ask", LOSSES)).toEqual({});
   });
 
+  test("discarding the changes in a folder asks", async () => {
+    await using pie = await guarded({ sandboxed: true, files: { "a.txt": "", "sub/deep/b.txt": "" } });
+    const discarding = lines(`
+      git checkout -- sub
+      git checkout HEAD -- a.txt sub
+      git checkout sub/
+      git restore sub
+      git restore -SW sub
+      git restore '*.txt'
+      git -C sub restore deep
+      cd sub && git checkout -- deep`);
+    expect(await exceptions(pie.exec, "ask", discarding)).toEqual({});
+    const others = ["checkout -b sub", "switch sub", "checkout sub --", "restore --staged sub", 'checkout "$branch"'];
+    expect(await exceptions((words) => pie.exec(`git ${words}`), "allow", others)).toEqual({});
+  });
+
   test("a rule that spells the loss out allows it", async () => {
     const allow = ["exec(git push --force *)", "exec(npm publish *)", "exec(rm -rf .git)"];
     await using pie = await guarded({ sandboxed: true, rules: { allow } });

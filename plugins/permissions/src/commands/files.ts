@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, isAbsolute, resolve, sep } from "node:path";
 import { expand, pathPattern, realOrGiven } from "../places/patterns.ts";
 import type { Access } from "../places/places.ts";
@@ -15,6 +15,12 @@ const MAX_FOLDERS = 8;
 export function locate(site: Site, folder: string, { value = "", fromHome }: Word): string {
   if (fromHome) return site.userHome + value.slice(1);
   return isAbsolute(value) ? value : folder + sep + value;
+}
+
+/** Whether these paths, each taken from the one before, lead to a folder. */
+export function isFolder(site: Site, folder: string, steps: Word[]): boolean {
+  const path = steps.reduce((from, word) => locate(site, from, word), folder);
+  return steps.every(({ value }) => value) && existsSync(path) && statSync(path).isDirectory();
 }
 
 /** Where a part leaves the shell, if it is a `cd`: null if that is known only when it runs. */

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { InForce } from "../guard.ts";
 import { byRule, decisive, type Objection, type Rule } from "../rules.ts";
-import { destinationOf, filesOf, locate } from "./files.ts";
+import { destinationOf, filesOf, isFolder, locate } from "./files.ts";
 import { lossOf, removalOf } from "./losses.ts";
 import { allows, catches, exactPattern, patternOf, widePattern } from "./match.ts";
 import { isBashLike, parseScript } from "./parse.ts";
@@ -34,7 +34,8 @@ export async function judgeCommand(command: string | undefined, given: Circumsta
   for (const part of script.parts) {
     const removal = removalOf(part.words, given.site, (word) => resolve(locate(given.site, folder, word)));
     const risk = runs === "outside" ? OUTSIDE : runs === "unconfined" ? riskOf(part.words, foreign) : undefined;
-    objections.push(...judgePart(part, kind, rules, removal ?? lossOf(part.words), risk));
+    const loss = removal ?? lossOf(part.words, (steps) => isFolder(given.site, folder, steps));
+    objections.push(...judgePart(part, kind, rules, loss, risk));
     folder = destinationOf(given.site, folder, part) ?? folder;
   }
   const files = await judgeFiles(script, { ...given, runs }, strict);

@@ -17,10 +17,14 @@ const PUBLISHING: [programs: RegExp, words: RegExp][] = [
   [/^(mvnw?|gradlew?)$/, /^(deploy|release:perform|publish)$/],
 ];
 
-/** Why a command destroys work beyond recall, if it does. */
-export function lossOf(words: readonly Word[]): string | undefined {
+/** Why a command destroys work beyond recall, if it does. `isFolder` is given words that lead each from the last. */
+export function lossOf(words: readonly Word[], isFolder?: (steps: Word[]) => boolean): string | undefined {
   const program = programOf(words);
-  if (program === "git") return gitLoss(gitWords(words));
+  if (program === "git") {
+    const own = gitWords(words);
+    const moves = words.slice(0, -own.length).filter((_, i) => words[i - 1]?.value === "-C");
+    return gitLoss(own, (path) => isFolder?.([...moves, path]) ?? false);
+  }
   const args = valuesOf(words.slice(1));
   const publishes =
     program === "gh"
@@ -35,10 +39,13 @@ function ownArguments(args: string[]): string[] {
   return end < 0 ? args : args.slice(0, end);
 }
 
-function gitLoss([subcommand, ...args]: Word[]): string | undefined {
+function gitLoss([subcommand, ...args]: Word[], isFolder: (path: Word) => boolean): string | undefined {
   const has = (...flags: string[]): boolean => hasFlag(args, ...flags);
   const operands = valuesOf(operandsOf(args));
   const everything = operands.some((path) => /^(\.\.?\/?|\*|:\/)$/.test(path));
+  const end = args.findIndex(({ value }) => value === "--");
+  const paths = end < 0 ? operandsOf(args) : args.slice(end + 1);
+  const many = (): boolean => everything || paths.some((path) => path.value?.includes("*") || isFolder(path));
   const loses = (condition: boolean, loss: string): string | undefined => (condition ? loss : undefined);
   switch (subcommand?.value) {
     case "push": {
@@ -50,10 +57,11 @@ function gitLoss([subcommand, ...args]: Word[]): string | undefined {
     case "reset":
       return loses(has("--hard"), UNCOMMITTED);
     case "checkout":
+      return loses(has("-f", "--force") || (!has("-b", "-B", "--orphan") && many()), UNCOMMITTED);
     case "switch":
-      return loses(everything || has("-f", "--force", "--discard-changes"), UNCOMMITTED);
+      return loses(has("-f", "--force", "--discard-changes"), UNCOMMITTED);
     case "restore":
-      return loses(everything && (!has("-S", "--staged") || has("-W", "--worktree")), UNCOMMITTED);
+      return loses((!has("-S", "--staged") || has("-W", "--worktree")) && many(), UNCOMMITTED);
     case "stash":
       return loses(operands[0] === "drop" || operands[0] === "clear", UNCOMMITTED);
     case "worktree":
