@@ -191,6 +191,15 @@ describe("rules for commands", () => {
     expect(await wide.outside("ls")).toBe("ask");
   });
 
+  test("outside the sandbox, a leading cd needs no rule if it stays in the workspace's repository", async () => {
+    const files = { "sub/a": "", "clone/.git/HEAD": "", "clone/src/a": "", "bare/HEAD": "" };
+    await using pie = await guarded({ sandboxed: true, files, rules: { allow: ["outside(git push *)"] } });
+    const pushing = (start) => pie.outside(`${start} && git push origin main`);
+    expect(await exceptions(pushing, "allow", ["cd sub", "cd .", `cd ${pie.path("sub")}`])).toEqual({});
+    const others = ["cd ..", "cd", "cd -", "cd $x", "cd gone", "cd clone/src", "cd bare", "./cd sub", "cd sub; ls"];
+    expect(await exceptions(pushing, "ask", others)).toEqual({});
+  });
+
   test("huge and deeply nested commands are judged, never passed by default", async () => {
     await using pie = await guarded({ rules: { deny: ["exec(forbidden)"] } });
     expect(await pie.exec(`${"true; ".repeat(20_000)}forbidden`)).toBe("deny");

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
-import { basename, isAbsolute, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { isWithin } from "../places/paths.ts";
 import { expand, pathPattern, realOrGiven } from "../places/patterns.ts";
 import type { Access } from "../places/places.ts";
 import type { Site } from "../places/site.ts";
@@ -31,6 +32,21 @@ export function destinationOf(site: Site, folder: string, { words }: Part): stri
   return target.value === undefined || target.glob || target.value === "-"
     ? null
     : resolve(locate(site, folder, target));
+}
+
+/**
+ * Whether a script's first part is a plain `cd` to a folder of the workspace. A repository on the way does not count: a
+ * command could have made it, and git would obey its hooks and config.
+ */
+export function staysInWorkspace(site: Site, part: Part): boolean {
+  const [{ workspace }, { words, assignments }] = [site, part];
+  const plain = words[0]?.value === "cd" && words.length === 2 && assignments.length === 0;
+  const destination = plain && destinationOf(site, site.cwd, part);
+  if (!workspace || !destination || !existsSync(destination)) return false;
+  for (let folder = realOrGiven(site, destination); folder !== workspace; folder = dirname(folder)) {
+    if (!isWithin(folder, workspace) || [".git", "HEAD"].some((name) => existsSync(join(folder, name)))) return false;
+  }
+  return true;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { InForce } from "../guard.ts";
 import { byRule, decisive, type Objection, type Rule } from "../rules.ts";
-import { destinationOf, filesOf, isFolder, locate } from "./files.ts";
+import { destinationOf, filesOf, isFolder, locate, staysInWorkspace } from "./files.ts";
 import { lossOf, removalOf } from "./losses.ts";
 import { allows, catches, exactPattern, patternOf, widePattern } from "./match.ts";
 import { isBashLike, parseScript } from "./parse.ts";
@@ -33,9 +33,10 @@ export async function judgeCommand(command: string | undefined, given: Circumsta
   let folder = given.site.cwd;
   for (const part of script.parts) {
     const removal = removalOf(part.words, given.site, (word) => resolve(locate(given.site, folder, word)));
+    const harmless = runs === "outside" && part === script.parts[0] && staysInWorkspace(given.site, part);
     const risk = runs === "outside" ? OUTSIDE : runs === "unconfined" ? riskOf(part.words, foreign) : undefined;
     const loss = removal ?? lossOf(part.words, (steps) => isFolder(given.site, folder, steps));
-    objections.push(...judgePart(part, kind, rules, loss, risk));
+    objections.push(...judgePart(part, kind, rules, loss, harmless ? undefined : risk));
     folder = destinationOf(given.site, folder, part) ?? folder;
   }
   const files = await judgeFiles(script, { ...given, runs }, strict);
