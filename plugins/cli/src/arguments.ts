@@ -77,7 +77,10 @@ function valueOf(
       rawName,
     );
   } catch (error) {
-    throw usageError(messageOf(error));
+    // A flag may say in words what it `expects`, where the schema's complaint would not help.
+    throw usageError(
+      schema.expects ? `${rawName} takes ${schema.expects}, not ${JSON.stringify(value)}.` : messageOf(error),
+    );
   }
 }
 

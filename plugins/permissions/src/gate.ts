@@ -35,10 +35,17 @@ async function refusalOf(call: Readonly<Call>, context: Context): Promise<string
     } else if (target === undefined) objections.push(...judgeUntargeted(kind, inForce, rules));
     else if (kind !== "net") objections.push(...(await judgePath(kind, target, inForce, rules)));
   }
-  const refusal = objections[0] && (await resolveObjections({ objections, command }, inForce.book, context));
+  const refusal =
+    objections[0] &&
+    (await resolveObjections({ objections, command, direct: !isModels(call, context) }, inForce.book, context));
   if (objections.length > 0 || outside) inForce.places.forget();
   return refusal ?? (effects.some(({ kind }) => kind === "net") ? reachAll(effects, inForce, context) : undefined);
 }
+
+const isModels = ({ id }: Readonly<Call>, { conversation }: Context): boolean =>
+  conversation.messages
+    .findLast(({ role }) => role === "assistant")
+    ?.content.some((part) => part.type === "toolCall" && part.id === id) ?? false;
 
 const isSandboxed = async ({ optional }: Context): Promise<boolean> =>
   (await (await optional("sandbox"))?.status())?.active ?? false;

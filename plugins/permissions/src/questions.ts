@@ -9,6 +9,8 @@ export interface Matter {
   command?: string;
   /** A host is wanted many times in a row, so an answer about it is always kept. */
   lasting?: boolean;
+  /** No model made the call, so a refusal is read by the user. */
+  direct?: boolean;
 }
 
 export const quote = (text: string): string =>
@@ -18,8 +20,9 @@ const explain = ({ subject, reason }: Objection): string => `${subject}: ${reaso
 
 /** Puts the objections to the user as one question. Gives nothing if the work may go ahead, or else why not. */
 export async function resolveObjections(matter: Matter, book: Rulebook, asker: Asker): Promise<string | undefined> {
+  const advice = matter.direct ? "" : " Do not try another way.";
   const denial = matter.objections.find(({ action }) => action === "deny");
-  if (denial) return `You may not ${explain(denial)}. Do not try another way.`;
+  if (denial) return `You may not ${explain(denial)}.${advice}`;
 
   const grants = [...new Set(matter.objections.flatMap(({ grant }) => grant ?? []))];
   const wanted = [...new Set(matter.objections.map(explain))];
@@ -37,7 +40,7 @@ export async function resolveObjections(matter: Matter, book: Rulebook, asker: A
     });
   }
   if (choice === "once" || choice === "conversation" || choice === "always") return undefined;
-  return `The user did not allow this (${wanted.join("; ")}). Do not try another way.`;
+  return `The user did not allow this (${wanted.join("; ")}).${advice}`;
 }
 
 function question({ objections, command, lasting }: Matter, wanted: string[], grants: string[]): Question {

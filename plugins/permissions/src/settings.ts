@@ -36,6 +36,8 @@ export const Settings = Type.Object({
 export type Settings = Static<typeof Settings>;
 
 export const Flags = Type.Object({
-  allow: Type.Optional(Type.Array(Rule, { description: "Grant a rule such as 'net(example.com)'; may be repeated." })),
+  allow: Type.Optional(
+    Type.Array(Rule, { description: "Grant a rule such as 'net(example.com)'; may be repeated.", expects: FORMS }),
+  ),
   yolo: Type.Optional(Type.Boolean({ description: "Run with no sandbox, rules or questions." })),
 });

@@ -106,10 +106,18 @@ describe("the built pie", () => {
       stderr: expect.stringMatching(/permissions\.deny\.1.*exec\(COMMAND\)/),
     });
     pie.write({ "~/.pie/settings.json": {} });
-    expect(await pie.run(["-p", "--allow", "ls", "go"])).toMatchObject({
+    expect(await pie.run(["-p", "--allow", "Bash(ls)", "go"])).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("allow"),
+      stderr: expect.stringMatching(/^error: --allow takes read\(PATH\), .* or net\(HOST\), not "Bash\(ls\)"\.\n/),
     });
+  });
+
+  test("only the model is told not to try another way", async () => {
+    const files = { "~/.pie/settings.json": { permissions: { deny: ["read(.env)"] } }, ".env": "A=1" };
+    await using pie = await installed({ files, replies: ["Done.", call("read", { path: ".env" }), "Done."] });
+    expect((await pie.run(["-p", "see @.env"])).stderr).toMatch(/was not attached.*forbids it\.\n$/);
+    await pie.run(["-p", "go"]);
+    expect(lastResult(pie)).toContain("Do not try another way.");
   });
 
   test("pie permissions prints what is enforced", async () => {
