@@ -60,6 +60,22 @@ describe("in the sandbox", () => {
     expect(await exceptions(pie.exec, "ask", LOSSES)).toEqual({});
   });
 
+  test("discarding the changes in a folder asks", async () => {
+    await using pie = await guarded({ sandboxed: true, files: { "a.txt": "", "sub/deep/b.txt": "" } });
+    const discarding = lines(`
+      git checkout -- sub
+      git checkout HEAD -- a.txt sub
+      git checkout sub/
+      git restore sub
+      git restore -SW sub
+      git restore '*.txt'
+      git -C sub restore deep
+      cd sub && git checkout -- deep`);
+    expect(await exceptions(pie.exec, "ask", discarding)).toEqual({});
+    const others = ["checkout -b sub", "switch sub", "checkout sub --", "restore --staged sub", 'checkout "$branch"'];
+    expect(await exceptions((words) => pie.exec(`git ${words}`), "allow", others)).toEqual({});
+  });
+
   test("a rule that spells the loss out allows it", async () => {
     const allow = ["exec(git push --force *)", "exec(npm publish *)", "exec(rm -rf .git)"];
     await using pie = await guarded({ sandboxed: true, rules: { allow } });
@@ -173,6 +189,15 @@ describe("rules for commands", () => {
     expect(await pie.outside("git push upstream")).toBe("deny");
     await using wide = await guarded({ sandboxed: true, rules: { allow: ["exec", "write(/)"] } });
     expect(await wide.outside("ls")).toBe("ask");
+  });
+
+  test("outside the sandbox, a leading cd needs no rule if it stays in the workspace's repository", async () => {
+    const files = { "sub/a": "", "clone/.git/HEAD": "", "clone/src/a": "", "bare/HEAD": "" };
+    await using pie = await guarded({ sandboxed: true, files, rules: { allow: ["outside(git push *)"] } });
+    const pushing = (start) => pie.outside(`${start} && git push origin main`);
+    expect(await exceptions(pushing, "allow", ["cd sub", "cd .", `cd ${pie.path("sub")}`])).toEqual({});
+    const others = ["cd ..", "cd", "cd -", "cd $x", "cd gone", "cd clone/src", "cd bare", "./cd sub", "cd sub; ls"];
+    expect(await exceptions(pushing, "ask", others)).toEqual({});
   });
 
   test("huge and deeply nested commands are judged, never passed by default", async () => {
