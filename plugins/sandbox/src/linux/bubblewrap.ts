@@ -10,7 +10,7 @@ import { Box } from "./box.ts";
 import { ISOLATION, launch, type Plan } from "./launch.ts";
 import { layOut, type Mount } from "./layout.ts";
 import { type Machine, survey } from "./machine.ts";
-import { holdPlace, isPlaceholder, removeLater } from "./placeholders.ts";
+import { holdPlace, isPlaceholder, STICKY, removeLater } from "./placeholders.ts";
 
 const INSTALL = 'Install the package "bubblewrap".';
 const PERMIT =
@@ -105,5 +105,7 @@ const readOnlyIn = ({ mounts }: Plan): string[] =>
 /** A mount is lost when its file is replaced from outside, as git does to its config. The next command gets a new one. */
 function identityOf({ kind, path }: Mount): unknown {
   const stats = statOf(path);
-  return [stats?.ino, stats?.birthtimeMs, kind === "hidden" && standInFor(path)];
+  // Commands see a stand-in for a placeholder, which must go once the user puts something there.
+  const filled = kind === "readOnly" && stats && stats.mode & STICKY && stats.mtimeMs;
+  return [stats?.ino, stats?.birthtimeMs, filled, kind === "hidden" && standInFor(path)];
 }

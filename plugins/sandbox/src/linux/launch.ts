@@ -5,6 +5,7 @@ import type { Writable } from "node:stream";
 import { BUILT, statOf } from "../paths.ts";
 import { standInFor } from "../secrets.ts";
 import type { Mount } from "./layout.ts";
+import { isVacant } from "./placeholders.ts";
 import { CHANNEL_FD } from "./protocol.ts";
 import { noUnixSockets } from "./seccomp.ts";
 
@@ -58,6 +59,11 @@ function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): str
     if (dirname(path) === "/tmp") removeLink(join(temp, basename(path)));
     if (kind === "temp") return ["--bind", temp, path];
     if (kind === "writable") return ["--bind", path, path];
+    if (kind === "readOnly" && isVacant(path)) {
+      // git leaves alone a folder in which all is ignored. The machine's own stays empty.
+      sealed.push("--remount-ro", path);
+      return ["--tmpfs", path, "--file", input("*\n"), join(path, ".gitignore")];
+    }
     if (kind === "shown" || kind === "readOnly") return statOf(path) ? ["--ro-bind", path, path] : [];
     return kind === "veil" || isFolder(path) ? empty(path) : ["--ro-bind-data", input(standInFor(path)), path];
   });

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { harmlessContent } from "../git.ts";
 import { statOf } from "../paths.ts";
 
 /** The sticky bit tells a placeholder from the user's own file, also to another pie. */
-const STICKY = 0o1000;
+export const STICKY = 0o1000;
 
 // Its arguments come in pairs: a path, and how a table of mounts spells it. Removing a mount point would lift the mount
 // in every sandbox, so one that is in use stays for the last of them. Unless a line came first, pie was killed, and its
@@ -35,6 +35,15 @@ export function holdPlace(path: string): void {
 }
 
 export const isPlaceholder = (path: string): boolean => ((statOf(path)?.mode ?? 0) & STICKY) !== 0;
+
+/** A placeholder among the project's files, which `git clean` would try to remove. */
+export function isVacant(path: string): boolean {
+  try {
+    return isPlaceholder(path) && !/\/\.git($|\/)/.test(path) && readdirSync(path).length === 0;
+  } catch {
+    return false;
+  }
+}
 
 /** Returns what removes those of the paths that are placeholders. If pie is killed, that happens by itself. */
 export function removeLater(paths: string[]): () => Promise<unknown> {
