@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
+import { unstageable } from "./mishaps.ts";
 import { isWithin, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
@@ -21,6 +22,8 @@ const NO_PRIVILEGE = /"no new privileges"|sudo: .*(setuid|effective uid|setres[u
 
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
+  const mishap = unstageable(outcome.output, job.confinement, place.root);
+  if (mishap) return `Sandbox: ${[...known, mishap].join(" ")}`;
   // A pipe into `tail` hides the exit code, but not these endings of a line.
   const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(outcome.output);
   const causes = known.length > 0 || !failed ? known : guess(outcome, job, place);
@@ -35,7 +38,11 @@ export function explain(outcome: Outcome, known: string[], job: Job, place: Surr
 function guess({ command, output }: Outcome, job: Job, place: Surroundings): string[] {
   const { writable, hidden, network } = job.confinement;
   const text = `${command}\n${output}`.replace(/(~|\$HOME|\$\{HOME\})(?=\/)/g, () => place.env.HOME ?? "~");
-  const unseen = hidden.find((path) => text.includes(path)) ?? onlyOutside(output, job, place);
+  const denied = output.split("\n").filter((line) => /Permission denied|\bEACCES\b/.test(line));
+  const deniedNames = new Set(denied.flatMap((line) => line.split(/[\s/:'"`‘’]+/)));
+  const isMet = (path: string): boolean =>
+    text.includes(path) || (isWithin(path, place.root) && deniedNames.has(basename(path)));
+  const unseen = hidden.find(isMet) ?? onlyOutside(output, job, place);
   const ownNetwork = network !== "open";
   return [
     REFUSED_WRITE.test(output) &&

@@ -27,3 +27,25 @@ describe.skipIf(noBubblewrap)("a placeholder", () => {
     expect((await pie.bash("ls -A .pie")).text).toBe("notes\n");
   });
 });
+
+describe.skipIf(noBubblewrap)("what is hidden in the project", () => {
+  test.each(["tracked", "untracked"])("is not staged as empty when %s, and the advice works", async (state) => {
+    await using pie = await repository(state === "tracked" ? { ".env": "FAKE" } : {}, [".env"]);
+    pie.write({ ".env": "FAKE" });
+    const { text, isError } = await pie.bash("echo z >> a; git add -A && git commit -am work");
+    expect([isError, outside(pie, "git diff --cached")]).toEqual([true, ""]);
+    await pie.bash(`git add -A ${/with (-- .*)]/.exec(text)[1]} && git commit -m work`);
+    expect(outside(pie, "git show --format= --name-only")).toBe("a\n");
+  });
+
+  test("is not committed as deleted when it is a folder", async () => {
+    await using pie = await repository({ "keys/one": "FAKE" }, ["keys"]);
+    await pie.bash("echo z >> a; git add -A; git commit -am work");
+    expect(outside(pie, "git show --format= --name-only")).toBe("a\n");
+  });
+
+  test("fails to be read, with the reason", async () => {
+    await using pie = await repository({ ".env": "FAKE" }, [".env"]);
+    expect((await pie.bash("cat .env")).text).toMatch(/^cat: .*Permission denied.*\.env is hidden/s);
+  });
+});

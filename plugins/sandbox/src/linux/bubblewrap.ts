@@ -86,6 +86,7 @@ export class Bubblewrap implements Backend {
     const plan = {
       mounts: layOut(job, this.#machine),
       temp: job.own.temp,
+      project: this.#machine.project,
       ownNetwork: job.confinement.network !== "open",
     };
     for (const path of readOnlyIn(plan)) holdPlace(path);

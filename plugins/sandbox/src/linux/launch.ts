@@ -2,14 +2,14 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
-import { BUILT, statOf } from "../paths.ts";
+import { BUILT, isWithin, statOf } from "../paths.ts";
 import { standInFor } from "../secrets.ts";
 import type { Mount } from "./layout.ts";
 import { isVacant } from "./placeholders.ts";
 import { CHANNEL_FD } from "./protocol.ts";
 import { noUnixSockets } from "./seccomp.ts";
 
-export type Plan = { mounts: Mount[]; temp: string; ownNetwork: boolean };
+export type Plan = { mounts: Mount[]; temp: string; project?: string; ownNetwork: boolean };
 
 export const ISOLATION = [
   ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
@@ -48,7 +48,7 @@ export function launch(bwrap: string, plan: Plan, supervisorModule: string): Chi
   return child;
 }
 
-function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): string[] {
+function mountArgs({ mounts, temp, project }: Plan, input: (data: string) => string): string[] {
   const sealed: string[] = [];
   const empty = (path: string): string[] => {
     // Only at the end, since deeper mounts need their folders made in it.
@@ -65,6 +65,12 @@ function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): str
       return ["--tmpfs", path, "--file", input("*\n"), join(path, ".gitignore")];
     }
     if (kind === "shown" || kind === "readOnly") return statOf(path) ? ["--ro-bind", path, path] : [];
+    if (kind === "hidden" && project && isWithin(path, project)) {
+      // git would stage an empty file as emptied, and an empty folder as deleted. It stages nothing that it cannot open.
+      if (!isFolder(path)) return ["--ro-bind", "/dev/null", path];
+      const leadsOn = mounts.some((other) => other.path !== path && isWithin(other.path, path));
+      if (!leadsOn) return ["--perms", "0000", ...empty(path)];
+    }
     return kind === "veil" || isFolder(path) ? empty(path) : ["--ro-bind-data", input(standInFor(path)), path];
   });
   return [...args, ...sealed];

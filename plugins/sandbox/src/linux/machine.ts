@@ -10,6 +10,8 @@ export interface Machine {
   veiled: string[];
   /** What commands need even if it lies in one of those. */
   needed: string[];
+  /** Where git may stage what it finds. Absent if that takes in the user's home, whose settings tools must read. */
+  project?: string;
   /** The sockets that are served now. A read-only mount does not stop a connection. */
   sockets(): string[];
 }
@@ -34,6 +36,7 @@ export function survey(place: Surroundings): Machine {
   const needed = [...links, ...real([...tools, ...named, mainRepository(root), "/etc/resolv.conf"])];
   return {
     veiled,
+    project: real([root, cwd]).find((folder) => !isWithin(real([env.HOME])[0] ?? "/", folder)),
     needed: [...real([root, cwd]), ...needed.filter((path) => isCovered(path) && !showsAll(path))],
     sockets: () => real([env.SSH_AUTH_SOCK, ...servedSockets()]).filter((path) => statOf(path)?.isSocket()),
   };
