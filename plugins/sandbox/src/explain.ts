@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
-import { unstageable } from "./mishaps.ts";
+import { callOutside, stale, unstageable } from "./mishaps.ts";
 import { isWithin, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
@@ -22,7 +22,8 @@ const NO_PRIVILEGE = /"no new privileges"|sudo: .*(setuid|effective uid|setres[u
 
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
-  const mishap = unstageable(outcome.output, job.confinement, place.root);
+  const mishap =
+    stale(outcome.output, job.confinement, place.root) ?? unstageable(outcome.output, job.confinement, place.root);
   if (mishap) return `Sandbox: ${[...known, mishap].join(" ")}`;
   // A pipe into `tail` hides the exit code, but not these endings of a line.
   const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(outcome.output);
@@ -31,8 +32,7 @@ export function explain(outcome: Outcome, known: string[], job: Job, place: Surr
   const said = `Sandbox: ${causes.join(" ")}`;
   if (job.confinement.writable.length === 0) return said;
   const command = outcome.command.length > MAX_QUOTED_CHARS ? "<the same command>" : outcome.command;
-  const call = JSON.stringify({ name: "run_outside", args: { command } });
-  return `${said} If it must run outside, ask the user with use_tool ${call}`;
+  return `${said} If it must run outside, ask the user with ${callOutside(command)}`;
 }
 
 function guess({ command, output }: Outcome, job: Job, place: Surroundings): string[] {

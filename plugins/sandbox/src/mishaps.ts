@@ -4,6 +4,8 @@ import type { Confinement } from "@pie/permissions";
 import { isWithin } from "./paths.ts";
 
 const UNSTAGEABLE = /^error: (.+): (?:can only add regular files|unsupported file type)/gm;
+const NOT_REPLACED = /^error: unable to (?:unlink old|create file) '?(.+?)'?: (?:Read-only file|Device or resource)/gm;
+const NOT_REMOVED = /^warning: unable to unlink '(.+)': (?:Read-only file|Device or resource)/gm;
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -19,3 +21,16 @@ export function unstageable(output: string, { hidden }: Confinement, root: strin
   const others = files.map((file) => quoted(`:/!${file}`)).join(" ");
   return `${files.join(", ")} is hidden from commands, so git cannot read it and takes it for changed. Leave it as it is: name the files you mean, or end the git command with -- ${others}`;
 }
+
+export function stale(output: string, { readOnly }: Confinement, root: string): string | undefined {
+  const old = named(NOT_REPLACED, output, readOnly, root);
+  const left = named(NOT_REMOVED, output, readOnly, root);
+  if (old.length + left.length === 0) return undefined;
+  const run = (verb: string, files: string[]): string[] =>
+    files.length > 0 ? [`git ${verb} -- ${files.map((file) => quoted(`:/${file}`)).join(" ")}`] : [];
+  const command = [...run("restore", old), ...run("clean -f", left)].join(" && ");
+  return `git could not update the read-only ${[...old, ...left].join(", ")}, and may have done all else. A commit now could bring the stale content back. First ask the user with ${callOutside(command)}`;
+}
+
+export const callOutside = (command: string): string =>
+  `use_tool ${JSON.stringify({ name: "run_outside", args: { command } })}`;

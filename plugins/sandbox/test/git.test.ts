@@ -49,3 +49,14 @@ describe.skipIf(noBubblewrap)("what is hidden in the project", () => {
     expect((await pie.bash("cat .env")).text).toMatch(/^cat: .*Permission denied.*\.env is hidden/s);
   });
 });
+
+describe.skipIf(noBubblewrap)("a git command that is half done", () => {
+  test("names the stale files, and the call that mends them", async () => {
+    await using pie = await repository({ ".pie/changed": "old", ".pie/it's gone": "old" });
+    outside(pie, "git checkout -qb o; rm .pie/*; echo new | tee .pie/changed .pie/added");
+    outside(pie, "git add -A; git commit -qm o; git checkout -q main");
+    const { name, args } = JSON.parse(/use_tool (\{.*\})/.exec((await pie.bash("git checkout o")).text)[1]);
+    await pie.call(name, args);
+    expect([outside(pie, "git status -sb"), pie.read(".pie/changed")]).toEqual(["## o\n", "new\n"]);
+  });
+});
