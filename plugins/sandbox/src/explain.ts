@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
-import { callOutside, stale, unstageable } from "./mishaps.ts";
+import { callOutside, configOnly, stale, unstageable } from "./mishaps.ts";
 import { isWithin, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
@@ -22,11 +22,11 @@ const NO_PRIVILEGE = /"no new privileges"|sudo: .*(setuid|effective uid|setres[u
 
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
-  const mishap =
-    stale(outcome.output, job.confinement, place.root) ?? unstageable(outcome.output, job.confinement, place.root);
-  if (mishap) return `Sandbox: ${[...known, mishap].join(" ")}`;
+  const { output } = outcome;
+  const mishaps = [stale, unstageable, configOnly].flatMap((find) => find(output, job.confinement, place.root) ?? []);
+  if (mishaps.length > 0) return `Sandbox: ${[...known, ...mishaps].join("\n")}`;
   // A pipe into `tail` hides the exit code, but not these endings of a line.
-  const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(outcome.output);
+  const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(output);
   const causes = known.length > 0 || !failed ? known : guess(outcome, job, place);
   if (causes.length === 0) return undefined;
   const said = `Sandbox: ${causes.join(" ")}`;

@@ -6,6 +6,8 @@ import { isWithin } from "./paths.ts";
 const UNSTAGEABLE = /^error: (.+): (?:can only add regular files|unsupported file type)/gm;
 const NOT_REPLACED = /^error: unable to (?:unlink old|create file) '?(.+?)'?: (?:Read-only file|Device or resource)/gm;
 const NOT_REMOVED = /^warning: unable to unlink '(.+)': (?:Read-only file|Device or resource)/gm;
+const CONFIG_REFUSED = /could not write config file .*: (Read-only file|Device or resource)/;
+const BRANCH_WORK = /set up to track|unable to write upstream branch|update of config-file failed/i;
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -30,6 +32,11 @@ export function stale(output: string, { readOnly }: Confinement, root: string): 
     files.length > 0 ? [`git ${verb} -- ${files.map((file) => quoted(`:/${file}`)).join(" ")}`] : [];
   const command = [...run("restore", old), ...run("clean -f", left)].join(" && ");
   return `git could not update the read-only ${[...old, ...left].join(", ")}, and may have done all else. A commit now could bring the stale content back. First ask the user with ${callOutside(command)}`;
+}
+
+export function configOnly(output: string): string | undefined {
+  if (!CONFIG_REFUSED.test(output) || !BRANCH_WORK.test(output)) return undefined;
+  return "Only git's write to its read-only config failed. The rest of that git command took effect, so do not repeat it. No upstream was recorded, whatever git said: if one is needed, ask for `git branch -u UPSTREAM BRANCH` with run_outside.";
 }
 
 export const callOutside = (command: string): string =>

@@ -59,4 +59,15 @@ describe.skipIf(noBubblewrap)("a git command that is half done", () => {
     await pie.call(name, args);
     expect([outside(pie, "git status -sb"), pie.read(".pie/changed")]).toEqual(["## o\n", "new\n"]);
   });
+
+  test.each(["git checkout feat", "git branch -D q", "git branch -m q r"])(
+    "is not to be repeated: %s",
+    async (command) => {
+      await using pie = await repository();
+      outside(pie, "git remote add origin ../none; git update-ref refs/remotes/origin/feat HEAD; git branch q");
+      const { text } = await pie.bash(command);
+      expect(text).toContain("Only git's write to its read-only config failed");
+      expect(text).not.toContain("use_tool");
+    },
+  );
 });
