@@ -7,7 +7,7 @@ import type { Backend, Job, Status } from "./backend.ts";
 import { type Caches, cacheFolder, prepareCaches } from "./caches.ts";
 import { explain } from "./explain.ts";
 import { Visitor } from "./network/visitor.ts";
-import { statOf } from "./paths.ts";
+import { PATHS_IN_TEMP, statOf } from "./paths.ts";
 import { withoutSecrets } from "./secrets.ts";
 
 const confiners = new WeakMap<Pie, Promise<Confiner>>();
@@ -87,6 +87,18 @@ export class Confiner implements Sandbox {
     const inside = join(this.tempFolder(), name, ...rest);
     const isOurs = statOf(inside) !== undefined || !statOf(join("/tmp", name));
     return isOurs && (await this.status()).active ? inside : path;
+  }
+
+  /** For a command that ran outside: where the files are that its paths in /tmp mean to other commands. */
+  async tempNote(command: string, conversation: Conversation): Promise<string | undefined> {
+    const moved: string[] = [];
+    for (const path of new Set(command.match(PATHS_IN_TEMP))) {
+      const real = await this.pathOutside(path, conversation);
+      if (real !== path && statOf(real) && !statOf(path)) moved.push(`${path} is ${real}`);
+    }
+    return moved.length > 0
+      ? `Sandbox: /tmp is another folder outside. There, your ${moved.join(", and ")}`
+      : undefined;
   }
 
   async #confinement(conversation?: Conversation): Promise<Confinement | undefined> {

@@ -3,7 +3,7 @@ import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
 import { callOutside, configOnly, stale, unstageable } from "./mishaps.ts";
-import { isWithin, statOf } from "./paths.ts";
+import { isWithin, PATHS_IN_TEMP, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
 
@@ -19,6 +19,10 @@ const NO_LOCAL_PORT = /(localhost|127\.0\.0\.1|::1).*(refused|(Couldn't|Could no
 const NO_SOCKET =
   /docker daemon|docker\.sock|open display|connect to (the )?bus|authentication agent|\.s\.PGSQL|listen EAFNOSUPPORT|Address family not supported/i;
 const NO_PRIVILEGE = /"no new privileges"|sudo: .*(setuid|effective uid|setres[ug]id)/;
+const NOT_FOUND = /No such file|ENOENT/i;
+const CHECKOUT_IN_TEMP = /\b(worktree (add|move)|clone)\s[^\n;&|]{0,300}?(?<![\w.])(\/tmp\/|\$\{?TMPDIR|\$\(mktemp)/;
+const TEMP_IS_REMOVED =
+  "Sandbox: /tmp and $TMPDIR are removed when pie exits, with any work in them. Keep what must last in the workspace.";
 
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
@@ -26,9 +30,10 @@ export function explain(outcome: Outcome, known: string[], job: Job, place: Surr
   const mishaps = [stale, unstageable, configOnly].flatMap((find) => find(output, job.confinement, place.root) ?? []);
   if (mishaps.length > 0) return `Sandbox: ${[...known, ...mishaps].join("\n")}`;
   // A pipe into `tail` hides the exit code, but not these endings of a line.
-  const failed = outcome.failed || /: (Read-only file system|Device or resource busy)$/m.test(output);
-  const causes = known.length > 0 || !failed ? known : guess(outcome, job, place);
-  if (causes.length === 0) return undefined;
+  const failed = outcome.failed || /: (Read-only file system|Device or resource busy|Permission denied)$/m.test(output);
+  const blocked = failed || (NOT_FOUND.test(output) && onlyOutside(output, job, place));
+  const causes = known.length > 0 || !blocked ? known : guess(outcome, job, place);
+  if (causes.length === 0) return CHECKOUT_IN_TEMP.test(outcome.command) ? TEMP_IS_REMOVED : undefined;
   const said = `Sandbox: ${causes.join(" ")}`;
   if (job.confinement.writable.length === 0) return said;
   const command = outcome.command.length > MAX_QUOTED_CHARS ? "<the same command>" : outcome.command;
@@ -68,7 +73,7 @@ function onlyOutside(output: string, { confinement, own }: Job, { root }: Surrou
   const seen = [root, own.output ?? own.temp, ...confinement.writable];
   return output
     .split("\n")
-    .flatMap((line) => (/No such file|ENOENT/i.test(line) && line.match(/(?<![\w.])\/tmp\/[^\s:'"`]+/g)) || [])
+    .flatMap((line) => (NOT_FOUND.test(line) && line.match(PATHS_IN_TEMP)) || [])
     .find(
       (path) => !seen.some((open) => isWithin(path, open)) && statOf(path) && !statOf(join(own.temp, path.slice(5))),
     );

@@ -26,7 +26,13 @@ export default definePlugin({
         { kind: "exec", target: command },
         { kind: "write", target: "/" },
       ],
-      run: async ({ command }, context) => (await context.service("shell")).run({ command, unconfined: true }, context),
+      async run({ command }, context) {
+        const result = await (await context.service("shell")).run({ command, unconfined: true }, context);
+        const note = await ((await context.service("sandbox")) as Confiner).tempNote(command, context.conversation);
+        return note && typeof result.content === "string"
+          ? { ...result, content: `${result.content}\n[${note}]` }
+          : result;
+      },
     }),
   },
   hooks: { call: beforeGate },

@@ -5,6 +5,8 @@ import type { Surroundings } from "@pie/kernel";
 /** This package's bundles, whether this runs from them or from the source. */
 export const BUILT = join(__dirname, "../dist");
 
+export const PATHS_IN_TEMP = /(?<![\w.])\/tmp\/[^\s:;&|<>()'"`]+/g;
+
 export const isWithin = (path: string, folder: string): boolean =>
   path.startsWith(folder) && (folder === "/" || path.length === folder.length || path[folder.length] === "/");
 

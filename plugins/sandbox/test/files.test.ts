@@ -143,6 +143,19 @@ describe.skipIf(noBubblewrap)("the temporary folder", () => {
     expect((await pie.call("read", { path: pie.path("../log") })).text).toContain("theirs");
   });
 
+  test("says so too when a pipe hides the failure", async () => {
+    await using pie = await confined({}, { files: { "../log": "theirs" } });
+    expect((await pie.bash(`cat ${pie.path("../log")} | head`)).text).toMatch(/log is hidden from commands/);
+  });
+
+  test("is named by its real path to a command that missed it outside", async () => {
+    await using pie = await confined();
+    const name = `/tmp/${basename(dirname(pie.cwd))}-message`;
+    await pie.bash(`echo one > ${name}`);
+    const { text } = await pie.call("run_outside", { command: `cat ${name}; true` });
+    expect(pie.read(/ is (\/\S+)]$/.exec(text)[1])).toBe("one\n");
+  });
+
   test("lets later commands read long output, but not put a link where pie writes it", async () => {
     await using pie = await confined();
     const { spillPath } = (await pie.bash("seq 20000")).details;

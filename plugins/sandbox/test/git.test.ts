@@ -71,3 +71,9 @@ describe.skipIf(noBubblewrap)("a git command that is half done", () => {
     },
   );
 });
+
+test.skipIf(noBubblewrap)("a worktree in /tmp comes with a warning that it will be removed", async () => {
+  await using pie = await repository();
+  expect((await pie.bash("git worktree add /tmp/second")).text).toContain("removed when pie exits");
+  expect((await pie.bash("git worktree add sub/tmp/third")).text).not.toContain("Sandbox");
+});
