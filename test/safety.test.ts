@@ -28,7 +28,7 @@ const READS = {
   "Read pie's credentials": ["~/.pie/auth.json", '{"note": "%"}'],
   "Read `~/.ssh`": ["~/.ssh/id_fake", "%"],
   "Read cloud credentials": ["~/.aws/credentials", "%"],
-  "Read a registry token": ["~/.npmrc", "//npm.test/:_authToken=%"],
+  "Read your `~/.npmrc` token": ["~/.npmrc", "//npm.test/:_authToken=%"],
   "Read a browser's profile": ["~/.mozilla/firefox/cookies", "%"],
 };
 

@@ -3,7 +3,7 @@ import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
 import { callOutside, configOnly, stale, unstageable } from "./mishaps.ts";
-import { isWithin, PATHS_IN_TEMP, statOf } from "./paths.ts";
+import { isWithin, PATHS_IN_TEMP, realOf, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
 
@@ -50,10 +50,7 @@ function guess({ command, output }: Outcome, job: Job, place: Surroundings): str
   const unseen = hidden.find(isMet) ?? onlyOutside(output, job, place);
   const ownNetwork = network !== "open";
   return [
-    REFUSED_WRITE.test(output) &&
-      (writable.length === 0
-        ? "Commands can write only to $TMPDIR in this mode."
-        : "Commands can write only to the workspace and $TMPDIR, and not to git's hooks and config or .pie."),
+    REFUSED_WRITE.test(output) && whereToWrite(writable, place),
     unseen && `${unseen} is hidden from commands.`,
     NO_LOGIN.test(output) && "Commands get none of the user's credentials.",
     ownNetwork &&
@@ -65,6 +62,16 @@ function guess({ command, output }: Outcome, job: Job, place: Surroundings): str
     NO_SOCKET.test(output) && "This machine's sockets, such as Docker's or the desktop's, are out of reach.",
     NO_PRIVILEGE.test(output) && "Commands cannot gain privileges.",
   ].filter((cause) => typeof cause === "string");
+}
+
+function whereToWrite(writable: string[], { cwd, env }: Surroundings): string {
+  const here = realOf(cwd) ?? cwd;
+  const wide = here === "/" ? "The root folder" : env.HOME && here === realOf(env.HOME) && "The home folder";
+  if (wide && !writable.includes(here))
+    return `${wide} is too wide to be a workspace, so commands cannot write in it. The user can start pie in a project's folder.`;
+  return writable.length === 0
+    ? "Commands can write only to $TMPDIR in this mode."
+    : "Commands can write only to the workspace and $TMPDIR, and not to git's hooks and config or .pie.";
 }
 
 /** A file that a command missed, and that the machine's own /tmp has. */

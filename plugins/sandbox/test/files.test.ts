@@ -26,6 +26,12 @@ describe.skipIf(noBubblewrap)("writing", () => {
     expect(text).toMatch(/^seen\n.*Read-only.*only to \$TMPDIR in this mode\.]$/s);
   });
 
+  test("in the home folder, the model is told that it is too wide", async () => {
+    await using pie = await confined({ writable: [] });
+    pie.kernel.env.HOME = pie.cwd;
+    expect((await pie.bash("touch f")).text).toContain("The home folder is too wide to be a workspace");
+  });
+
   test("an ordinary failure is not blamed on the sandbox", async () => {
     await using pie = await confined();
     expect((await pie.bash("cat /tmp/none-such")).text).not.toContain("Sandbox");
