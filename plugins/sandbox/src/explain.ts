@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { Surroundings } from "@pie/kernel";
 import type { Outcome } from "@pie/shell";
 import type { Job } from "./backend.ts";
-import { callOutside, configOnly, stale, unstageable } from "./mishaps.ts";
+import { callOutside, configOnly, placeholderKept, stale, unstageable } from "./mishaps.ts";
 import { isWithin, PATHS_IN_TEMP, realOf, statOf } from "./paths.ts";
 
 const MAX_QUOTED_CHARS = 400;
@@ -27,7 +27,9 @@ const TEMP_IS_REMOVED =
 /** Tells the model how the sandbox stood in the way. `known` is what the proxy saw; the rest is read off the output. */
 export function explain(outcome: Outcome, known: string[], job: Job, place: Surroundings): string | undefined {
   const { output } = outcome;
-  const mishaps = [stale, unstageable, configOnly].flatMap((find) => find(output, job.confinement, place.root) ?? []);
+  const mishaps = [stale, unstageable, placeholderKept, configOnly].flatMap(
+    (find) => find(output, job.confinement, place.root) ?? [],
+  );
   if (mishaps.length > 0) return `Sandbox: ${[...known, ...mishaps].join("\n")}`;
   // A pipe into `tail` hides the exit code, but not these endings of a line.
   const failed = outcome.failed || /: (Read-only file system|Device or resource busy|Permission denied)$/m.test(output);

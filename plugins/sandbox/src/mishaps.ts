@@ -1,6 +1,7 @@
 // What git leaves half done in the sandbox, where running the same command outside is the wrong remedy.
 import { join } from "node:path";
 import type { Confinement } from "@pie/permissions";
+import { isVacant } from "./linux/placeholders.ts";
 import { isWithin } from "./paths.ts";
 
 const UNSTAGEABLE = /^error: (.+): (?:can only add regular files|unsupported file type)/gm;
@@ -8,6 +9,7 @@ const NOT_REPLACED = /^error: unable to (?:unlink old|create file) '?(.+?)'?: (?
 const NOT_REMOVED = /^warning: unable to unlink '(.+)': (?:Read-only file|Device or resource)/gm;
 const CONFIG_REFUSED = /could not write config file .*: (Read-only file|Device or resource)/;
 const BRANCH_WORK = /set up to track|unable to write upstream branch|update of config-file failed/i;
+const STAND_IN_KEPT = /^warning: failed to remove (.+)\/\.gitignore: Read-only file/gm;
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
 
@@ -32,6 +34,12 @@ export function stale(output: string, { readOnly }: Confinement, root: string): 
     files.length > 0 ? [`git ${verb} -- ${files.map((file) => quoted(`:/${file}`)).join(" ")}`] : [];
   const command = [...run("restore", old), ...run("clean -f", left)].join(" && ");
   return `git could not update the read-only ${[...old, ...left].join(", ")}, and may have done all else. A commit now could bring the stale content back. First ask the user with ${callOutside(command)}`;
+}
+
+export function placeholderKept(output: string, { readOnly }: Confinement, root: string): string | undefined {
+  const [folder] = named(STAND_IN_KEPT, output, readOnly, root).filter((name) => isVacant(join(root, name)));
+  if (!folder) return undefined;
+  return `${folder} is the sandbox's placeholder and stays; git removed all else. After git stash -a, the stash is saved but tracked files were not reset. Use stash -u, or clean -e ${quoted(folder)}.`;
 }
 
 export function configOnly(output: string): string | undefined {

@@ -20,6 +20,11 @@ describe.skipIf(noBubblewrap)("a placeholder", () => {
     expect([existsSync(pie.path("new")), readdirSync(pie.path(".pie"))]).toEqual([false, []]);
   });
 
+  test.each(["git stash -a", "git clean -fdx"])("is explained when %s fails on it", async (command) => {
+    await using pie = await repository();
+    expect((await pie.bash(command)).text).toContain(".pie is the sandbox's placeholder");
+  });
+
   test("gives way to what the user puts there", async () => {
     await using pie = await repository();
     await pie.bash("true");
