@@ -26,6 +26,12 @@ describe.skipIf(noBubblewrap)("writing", () => {
     expect(text).toMatch(/^seen\n.*Read-only.*only to \$TMPDIR in this mode\.]$/s);
   });
 
+  test("in the home folder, the model is told that it is too wide", async () => {
+    await using pie = await confined({ writable: [] });
+    pie.kernel.env.HOME = pie.cwd;
+    expect((await pie.bash("touch f")).text).toContain("The home folder is too wide to be a workspace");
+  });
+
   test("an ordinary failure is not blamed on the sandbox", async () => {
     await using pie = await confined();
     expect((await pie.bash("cat /tmp/none-such")).text).not.toContain("Sandbox");
@@ -141,6 +147,19 @@ describe.skipIf(noBubblewrap)("the temporary folder", () => {
     await using pie = await confined({}, { plugins: { files, store }, files: { "../log": "theirs" } });
     expect((await pie.bash(`cat ${pie.path("../log")}`)).text).toMatch(/log is hidden from commands/);
     expect((await pie.call("read", { path: pie.path("../log") })).text).toContain("theirs");
+  });
+
+  test("says so too when a pipe hides the failure", async () => {
+    await using pie = await confined({}, { files: { "../log": "theirs" } });
+    expect((await pie.bash(`cat ${pie.path("../log")} | head`)).text).toMatch(/log is hidden from commands/);
+  });
+
+  test("is named by its real path to a command that missed it outside", async () => {
+    await using pie = await confined();
+    const name = `/tmp/${basename(dirname(pie.cwd))}-message`;
+    await pie.bash(`echo one > ${name}`);
+    const { text } = await pie.call("run_outside", { command: `cat ${name}; true` });
+    expect(pie.read(/ is (\/\S+)]$/.exec(text)[1])).toBe("one\n");
   });
 
   test("lets later commands read long output, but not put a link where pie writes it", async () => {

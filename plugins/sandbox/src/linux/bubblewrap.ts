@@ -10,7 +10,7 @@ import { Box } from "./box.ts";
 import { ISOLATION, launch, type Plan } from "./launch.ts";
 import { layOut, type Mount } from "./layout.ts";
 import { type Machine, survey } from "./machine.ts";
-import { holdPlace, isPlaceholder, removeLater } from "./placeholders.ts";
+import { holdPlace, isPlaceholder, STICKY, removeLater } from "./placeholders.ts";
 
 const INSTALL = 'Install the package "bubblewrap".';
 const PERMIT =
@@ -86,6 +86,7 @@ export class Bubblewrap implements Backend {
     const plan = {
       mounts: layOut(job, this.#machine),
       temp: job.own.temp,
+      project: this.#machine.project,
       ownNetwork: job.confinement.network !== "open",
     };
     for (const path of readOnlyIn(plan)) holdPlace(path);
@@ -105,5 +106,7 @@ const readOnlyIn = ({ mounts }: Plan): string[] =>
 /** A mount is lost when its file is replaced from outside, as git does to its config. The next command gets a new one. */
 function identityOf({ kind, path }: Mount): unknown {
   const stats = statOf(path);
-  return [stats?.ino, stats?.birthtimeMs, kind === "hidden" && standInFor(path)];
+  // Commands see a stand-in for a placeholder, which must go once the user puts something there.
+  const filled = kind === "readOnly" && stats && stats.mode & STICKY && stats.mtimeMs;
+  return [stats?.ino, stats?.birthtimeMs, filled, kind === "hidden" && standInFor(path)];
 }

@@ -2,13 +2,14 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Writable } from "node:stream";
-import { BUILT, statOf } from "../paths.ts";
+import { BUILT, isWithin, statOf } from "../paths.ts";
 import { standInFor } from "../secrets.ts";
 import type { Mount } from "./layout.ts";
+import { isVacant } from "./placeholders.ts";
 import { CHANNEL_FD } from "./protocol.ts";
 import { noUnixSockets } from "./seccomp.ts";
 
-export type Plan = { mounts: Mount[]; temp: string; ownNetwork: boolean };
+export type Plan = { mounts: Mount[]; temp: string; project?: string; ownNetwork: boolean };
 
 export const ISOLATION = [
   ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent", "--new-session"],
@@ -47,7 +48,7 @@ export function launch(bwrap: string, plan: Plan, supervisorModule: string): Chi
   return child;
 }
 
-function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): string[] {
+function mountArgs({ mounts, temp, project }: Plan, input: (data: string) => string): string[] {
   const sealed: string[] = [];
   const empty = (path: string): string[] => {
     // Only at the end, since deeper mounts need their folders made in it.
@@ -58,7 +59,18 @@ function mountArgs({ mounts, temp }: Plan, input: (data: string) => string): str
     if (dirname(path) === "/tmp") removeLink(join(temp, basename(path)));
     if (kind === "temp") return ["--bind", temp, path];
     if (kind === "writable") return ["--bind", path, path];
+    if (kind === "readOnly" && isVacant(path)) {
+      // git leaves alone a folder in which all is ignored. The machine's own stays empty.
+      sealed.push("--remount-ro", path);
+      return ["--tmpfs", path, "--file", input("*\n"), join(path, ".gitignore")];
+    }
     if (kind === "shown" || kind === "readOnly") return statOf(path) ? ["--ro-bind", path, path] : [];
+    if (kind === "hidden" && project && isWithin(path, project)) {
+      // git would stage an empty file as emptied, and an empty folder as deleted. It stages nothing that it cannot open.
+      if (!isFolder(path)) return ["--ro-bind", "/dev/null", path];
+      const leadsOn = mounts.some((other) => other.path !== path && isWithin(other.path, path));
+      if (!leadsOn) return ["--perms", "0000", ...empty(path)];
+    }
     return kind === "veil" || isFolder(path) ? empty(path) : ["--ro-bind-data", input(standInFor(path)), path];
   });
   return [...args, ...sealed];
