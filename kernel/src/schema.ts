@@ -5,7 +5,7 @@ import { PieError } from "./errors.ts";
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const PASSED_ON = new Set(["properties", "items", "additionalProperties", "patternProperties", "allOf", "$ref"]);
+const PASSED_ON = new Set(["properties", "items", "additionalProperties", "patternProperties", "allOf", "if", "$ref"]);
 
 /**
  * A copy of the value that fits the JSON schema: defaults are filled in, and shapes that can only mean one thing are

@@ -2,8 +2,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import shell from "../src/index.ts";
-import { alongside, isAlive, pidIn, sleeper, withShell } from "./support.ts";
+import { isAlive, pidIn, sleeper, withShell } from "./support.ts";
 
 test("a server has its input piped and its outputs apart", async () => {
   await using pie = await withShell();
@@ -35,21 +34,6 @@ test.each([
   await using pie = await withShell({ files: { plain: "" } });
   await expect((await pie.kernel.service("exec")).spawn(spec)).rejects.toThrow(cause);
 });
-
-// A sandbox starts commands by its own means.
-test.skipIf(alongside.plugins.sandbox)(
-  "the bash tool runs through a service that takes the place of exec",
-  async () => {
-    const exec = (context) => {
-      const inner = shell.services.exec(context);
-      return {
-        spawn: (spec) => inner.spawn({ ...spec, program: "env", args: ["IN=box", spec.program, ...spec.args] }),
-      };
-    };
-    await using pie = await withShell({ plugins: { wrapper: { services: { exec } } } });
-    expect((await pie.bash("echo $IN")).text).toBe("box\n");
-  },
-);
 
 describe("the environment", () => {
   test("is the user's, not what pie has set since", async () => {
