@@ -1,16 +1,16 @@
 #!/usr/bin/env node
 // The `pie` program: it makes a kernel, and hands over to the cli plugin.
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type * as Api from "@pie/kernel";
 import type * as NodeApi from "@pie/kernel/node";
-import { type CodeOptions, runBundle } from "@pie/kernel/node";
+import { type CodeOptions, isRepository, runBundle } from "@pie/kernel/node";
 import { pie as distribution, version } from "../../../package.json";
 import type { Launcher } from "./services.ts";
 
 function repositoryOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  if (isRepository(folder)) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 
