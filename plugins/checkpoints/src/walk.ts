@@ -1,6 +1,7 @@
 import type { Stats } from "node:fs";
 import { sep } from "node:path";
 import { PieError } from "@pie/kernel";
+import { isRepository } from "@pie/kernel/node";
 import { ifReadable, namesIn, statsOf } from "./disk.ts";
 import { isIgnored, type Rules, USUALLY_IGNORED } from "./ignored.ts";
 import { Repository, readText } from "./repository.ts";
@@ -129,7 +130,7 @@ export class Walk {
     above?: Above,
   ): { here: Above } & Pick<Folder, "rules" | "index"> {
     const own = names.includes(".gitignore") ? readText(`${path + sep}.gitignore`) : "";
-    const repository = names.includes(".git") ? new Repository(path) : undefined;
+    const repository = names.includes(".git") && isRepository(path) ? new Repository(path) : undefined;
     const standing = repository ? `${this.#options.excludes}\n${repository.excludes}\n` : above ? "" : USUALLY_IGNORED;
     const text = standing + own || undefined;
     const inherited = repository ? { repository, retracked: repository.stamp !== old?.index } : above;
