@@ -145,6 +145,7 @@ export class Walk {
   #covers(path: string, name: string, stats: Stats, before: "in" | "out" | undefined, here: Above): boolean {
     const isFolder = stats.isDirectory();
     if (name === ".git" || path === this.#options.home) return false;
+    if (isFolder && isPlaceholder(path, stats)) return false;
     if (!isFolder && !stats.isFile() && !stats.isSymbolicLink()) return false;
     if (before && this.#options.closing) return before === "in";
     if (before === "in" && !here.stale) return true;
@@ -159,6 +160,10 @@ export class Walk {
     return stats.ctimeMs + tick < this.#started ? stampOf(stats) : 0;
   }
 }
+
+/** The sandbox mounts on empty folders that come and go with it. They are sticky, but unlike a /tmp not open to all. */
+const isPlaceholder = (folder: string, { mode }: Stats): boolean =>
+  (mode & 0o1022) === 0o1000 && ifReadable(() => namesIn(folder))?.length === 0;
 
 function untouched(folder: string, names: string[], stamps: number[]): boolean {
   const prefix = folder + sep;

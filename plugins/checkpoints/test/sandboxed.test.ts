@@ -1,7 +1,7 @@
-import { mkdirSync, rmdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { call, installed } from "@pie/testkit";
 import { expect, test } from "vitest";
-import { bash, withCheckpoints } from "./setup.ts";
+import { bash, sh, withCheckpoints } from "./setup.ts";
 
 test("outside a repository, installed packages are left out though the sandbox holds the place of .git", async () => {
   await using pie = await installed({
@@ -10,4 +10,13 @@ test("outside a repository, installed packages are left out though the sandbox h
   await pie.run(["-p", "Work."]);
   const { data } = JSON.parse((await pie.run(["undo", "--dry-run", "--json"])).stdout);
   expect(data.files.map(({ path }) => path)).toEqual(["a"]);
+});
+
+test("a placeholder that goes away is not restored, and a sticky folder of the user's is", async () => {
+  await using pie = await withCheckpoints();
+  mkdirSync(pie.path(".pie"), 0o1755);
+  sh(pie, "mkdir -m 1777 shared; mkdir -m 1755 full; touch full/a");
+  await pie.run("rm -r .pie shared full");
+  await pie.slash("/undo --yes");
+  expect(Object.keys(pie.tree()).sort()).toEqual(["full", "full/a", "shared"]);
 });
