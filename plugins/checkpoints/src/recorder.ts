@@ -1,7 +1,8 @@
 import { dirname, isAbsolute, relative } from "node:path";
 import { type Call, type Context, type Conversation, messageOf, type View } from "@pie/kernel";
+import type {} from "@pie/permissions";
 import type {} from "@pie/store";
-import { Sight, statsOf } from "./disk.ts";
+import { isWithin, Sight, statsOf } from "./disk.ts";
 import { isId } from "./entries.ts";
 import { Journal, treeOf } from "./journal.ts";
 import { tidy } from "./prune.ts";
@@ -77,6 +78,7 @@ class Recording {
     try {
       for (const { kind, target } of effects ?? [{ kind: "exec" }]) {
         const path = kind === "write" && target && isAbsolute(target) ? realPath(target) : undefined;
+        if (path && (await this.#isTemporary(path, realPath))) continue;
         if (path && !statsOf(path)?.isDirectory()) this.#note(step, path);
         else if (kind === "write" || kind === "exec") step.anywhere = true;
       }
@@ -84,6 +86,13 @@ class Recording {
     } finally {
       if (!this.#context.signal.aborted) journal.add(step);
     }
+  }
+
+  /** What commands see as /tmp goes when pie does, so nothing in it could be put back. */
+  async #isTemporary(path: string, realPath: (path: string) => string): Promise<boolean> {
+    if (isWithin(workspaceOf(this.#context), path)) return false;
+    const sandbox = await this.#context.optional("sandbox");
+    return sandbox !== undefined && isWithin(realPath(sandbox.tempFolder()), path);
   }
 
   #begin(): Journal {

@@ -20,3 +20,15 @@ test("a placeholder that goes away is not restored, and a sticky folder of the u
   await pie.slash("/undo --yes");
   expect(Object.keys(pie.tree()).sort()).toEqual(["full", "full/a", "shared"]);
 });
+
+test.runIf(process.platform === "linux")("undo passes over a file in the sandbox's own /tmp", async () => {
+  const path = `/tmp/pie-scratch-${process.pid}.txt`;
+  const write = (path) => call("write", { path, content: "new" });
+  await using pie = await installed({
+    replies: [bash(`echo a >${path}`), call("read", { path }), write(path), write("m"), "Done."],
+  });
+  await pie.run(["-p", "Work."]);
+  expect(JSON.stringify(pie.server.requests.at(-1).body)).toContain("Overwrote");
+  const { ok, data } = JSON.parse((await pie.run(["undo", "--json"])).stdout);
+  expect([ok, data.files.map(({ path }) => path)]).toEqual([true, ["m"]]);
+});
