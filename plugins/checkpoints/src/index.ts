@@ -14,6 +14,7 @@ export default definePlugin({
     checkpoints: (pie) => ({
       preview: async (log, to) => (await restorer(pie)).preview(log, to),
       restore: async (conversation, to, host) => (await restorer(pie, host)).rewind(conversation, to),
+      forget: async (entries) => (await import("./forget.ts")).forget(pie, await pie.service("sessions"), entries),
     }),
   },
   hooks: {

@@ -2,8 +2,9 @@ import { dirname, isAbsolute, relative } from "node:path";
 import { type Call, type Context, type Conversation, messageOf, type View } from "@pie/kernel";
 import type {} from "@pie/permissions";
 import type {} from "@pie/store";
-import { isWithin, Sight, statsOf } from "./disk.ts";
+import { ifReadable, isWithin, Sight, statsOf } from "./disk.ts";
 import { isId } from "./entries.ts";
+import { forgetAtExit } from "./forget.ts";
 import { Journal, treeOf } from "./journal.ts";
 import { tidy } from "./prune.ts";
 import { MB } from "./settings.ts";
@@ -51,6 +52,7 @@ class Recording {
   #scanning?: Promise<void>;
   #tree?: Tree;
   #treeName = "";
+  #treeSuffix = "";
 
   constructor(context: Context) {
     const { conversation } = context;
@@ -74,6 +76,7 @@ class Recording {
   async before({ effects }: Readonly<Call>): Promise<undefined> {
     const journal = (this.#journal ??= this.#begin());
     const { realPath } = await this.#context.service("store");
+    this.#treeSuffix = await forgetAtExit(this.#context);
     const step: Step = { time: Date.now(), files: {} };
     try {
       for (const { kind, target } of effects ?? [{ kind: "exec" }]) {
@@ -114,8 +117,10 @@ class Recording {
     demandProject(this.#context, root);
     const stats = statsOf(root);
     // Under other limits, other files are left out.
-    const name = (this.#treeName = [stats?.dev, stats?.ino, vault.limits.maxMB, vault.limits.maxFileMB].join("-"));
-    const stored = vault.read("trees", name);
+    const common = [stats?.dev, stats?.ino, vault.limits.maxMB, vault.limits.maxFileMB].join("-");
+    const name = (this.#treeName = common + this.#treeSuffix);
+    const source = statsOf(vault.path("trees", name)) ? name : common;
+    const stored = vault.read("trees", source);
     // From here on, no pruning takes the content that it names.
     if (stored) vault.write("running", treeOf(this.id), stored);
     const earlier = parsed<Tree>(stored);
@@ -123,7 +128,7 @@ class Recording {
     const leftOut: string[] = [];
     const tree = await this.#pausing(snapshot(this.#context, vault, { root, old, closing: false, leftOut }));
     if (leftOut.length > 0) this.#context.show(leftOutNotice(leftOut.map((path) => relative(root, path))));
-    if (tree === old) touch(vault.path("trees", name));
+    if (tree === old) ifReadable(() => touch(vault.path("trees", source)));
     else {
       const json = Buffer.from(JSON.stringify(tree));
       vault.write("running", treeOf(this.id), json);

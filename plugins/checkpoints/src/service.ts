@@ -1,4 +1,4 @@
-import type { Conversation, Host, Log } from "@pie/kernel";
+import type { Conversation, Entry, Host, Log } from "@pie/kernel";
 
 export interface FileChange {
   /** Relative to the workspace. */
@@ -17,6 +17,8 @@ export interface Checkpoints {
    * call what it returns after, so that the restore is logged on the new branch and can itself be undone.
    */
   restore: (conversation: Conversation, to: number, host: Host) => Promise<() => void>;
+  /** Deletes the checkpoints of a conversation that is gone, but for those that a stored one also has. */
+  forget: (entries: Iterable<Entry>) => Promise<void>;
 }
 
 declare module "@pie/kernel" {

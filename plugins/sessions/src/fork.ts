@@ -38,5 +38,8 @@ export function copyOf(log: Log, upTo = presentOf(log)): { forkOf: string; entri
 
 export function forkFile(holder: Holder, path: string): Held {
   const { log } = holder.pie.open({ id: idOf(path), entries: holder.read(path).entries });
-  return holder.start(copyOf(log));
+  const held = holder.start(copyOf(log));
+  // Only a stored conversation keeps its checkpoints from going with the original.
+  if (log.last("checkpoint")) held.create?.();
+  return held;
 }

@@ -1,6 +1,7 @@
 import { definePlugin } from "@pie/kernel";
 import { commands, slash } from "./commands.ts";
 import { Flags, openSession } from "./open.ts";
+import { scan } from "./scan.ts";
 
 export type * from "./service.ts";
 
@@ -15,5 +16,10 @@ export default definePlugin({
       run: async (pie) => (await import("./on-demand.ts")).checkFolder(pie),
     },
   },
-  services: { sessions: (pie) => ({ open: (options) => openSession(pie, options) }) },
+  services: {
+    sessions: (pie) => ({
+      open: (options) => openSession(pie, options),
+      scan: (pattern, since) => scan(pie, pattern, since),
+    }),
+  },
 });

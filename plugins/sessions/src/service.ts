@@ -27,6 +27,8 @@ declare module "@pie/kernel" {
     sessions: {
       /** A stored conversation, or a new one. Each entry is on disk as soon as it is logged. */
       open(options?: OpenOptions): Promise<Session>;
+      /** What a global pattern matches within the lines of all stored conversations written to since a time. */
+      scan(pattern: RegExp, since: number): Set<string>;
     };
   }
 

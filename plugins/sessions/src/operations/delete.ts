@@ -1,9 +1,12 @@
 import { rmSync } from "node:fs";
-import { PieError } from "@pie/kernel";
+import type {} from "@pie/checkpoints";
+import { type Entry, PieError } from "@pie/kernel";
+import { attempt } from "@pie/kernel/node";
 import type {} from "@pie/store";
 import { cachePath } from "../digest.ts";
 import { find } from "../find.ts";
 import { idOf } from "../folder.ts";
+import { readContents } from "../format.ts";
 import { inUse } from "../holding.ts";
 import { seats } from "../seat.ts";
 import { type Given, type Result, said } from "./operation.ts";
@@ -18,6 +21,7 @@ export async function deleteAll({ pie, words, own }: Given): Promise<Result> {
       hint: "Leave it with /sessions/new.",
     });
   const releases: (() => void)[] = [];
+  const logged: Entry[][] = [];
   try {
     for (const path of paths) {
       const release = tryLock(path);
@@ -25,12 +29,14 @@ export async function deleteAll({ pie, words, own }: Given): Promise<Result> {
       releases.push(release);
     }
     for (const path of paths) {
+      logged.push(attempt(() => readContents(path).entries.filter(({ kind }) => kind !== "message")) ?? []);
       rmSync(path);
       rmSync(cachePath(pie, path), { force: true });
     }
   } finally {
     for (const release of releases) release();
   }
+  await (await pie.optional("checkpoints"))?.forget(logged.flat());
   const deleted = [...paths].map(idOf);
   return { data: { deleted }, view: said(`Deleted ${deleted.join(", ")}.`) };
 }
