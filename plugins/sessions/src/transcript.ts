@@ -1,4 +1,13 @@
-import { type CallPart, callsOf, type Entry, isObject, type Message, textOf, type Usage } from "@pie/kernel";
+import {
+  type CallPart,
+  type Content,
+  callsOf,
+  type Entry,
+  isObject,
+  type Message,
+  textOf,
+  type Usage,
+} from "@pie/kernel";
 
 export type Said = Entry<Message>;
 
@@ -28,9 +37,17 @@ export function callLine({ name, args }: CallPart): string {
   return oneLine(`${name} ${subject}`, 100);
 }
 
+const isAttached = (part: Content[number]): boolean => part.type === "text" && part.text.startsWith("<file path=");
+
 export function gistOf(message: Message, chars: number): string {
   const calls = message.role === "assistant" ? callsOf(message).map(callLine).join(", ") : "";
-  return oneLine(textOf(message).trim() || calls || (message.content[0] ? `(${message.content[0].type})` : ""), chars);
+  // Attached files follow what was typed, each in a part of its own.
+  const content =
+    message.role === "user" ? message.content.filter((part, i) => i === 0 || !isAttached(part)) : message.content;
+  return oneLine(
+    textOf({ content }).trim() || calls || (message.content[0] ? `(${message.content[0].type})` : ""),
+    chars,
+  );
 }
 
 export function speakerOf(message: Message): string {
