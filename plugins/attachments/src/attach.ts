@@ -13,13 +13,14 @@ export async function attach(message: UserMessage, typed: string, context: Conte
   // How much of a file is read depends on the model's window.
   (await context.optional("models"))?.choose(context.conversation);
   const content = [...message.content];
-  for (const mention of mentions.slice(0, MAX_FILES)) content.push(...(await read(mention, context)));
+  const seen: unknown[] = [];
+  for (const mention of mentions.slice(0, MAX_FILES)) content.push(...(await read(mention, context, seen)));
   const extra = mentions.slice(MAX_FILES).map(({ path }) => path);
   if (extra.length > 0) warn(`One prompt takes ${MAX_FILES} files. Not attached: ${extra.join(", ")}.`, context);
-  return { ...message, content };
+  return { ...message, content, ...(seen.length > 0 && { seen }) };
 }
 
-async function read(mention: Mention, context: Context): Promise<Content> {
+async function read(mention: Mention, context: Context, seen: unknown[]): Promise<Content> {
   const { conversation, signal } = context;
   const result = await conversation.call("read", { ...mention });
   signal.throwIfAborted();
@@ -27,6 +28,7 @@ async function read(mention: Mention, context: Context): Promise<Content> {
     warn(`@${mention.path} was not attached. ${textOf(result)}`, context);
     return [];
   }
+  if (result.details?.seen) seen.push(result.details.seen);
   const images = result.content.filter((part) => part.type === "image");
   if (images.length > 0 && conversation.model?.input.includes("image") === false)
     warn(`${conversation.model.id} cannot see images, such as ${mention.path}.`, context);

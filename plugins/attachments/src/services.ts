@@ -25,5 +25,7 @@ declare module "@pie/kernel" {
   interface UserMessage {
     /** The words that the person typed, where the content also holds others, such as piped input. */
     typed?: string;
+    /** The `details.seen` of each read that is attached. Whoever cuts the content must drop this. */
+    seen?: unknown[];
   }
 }

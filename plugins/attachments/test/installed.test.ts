@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import files from "@pie/files";
 import { textOf, toContent } from "@pie/kernel";
 import store from "@pie/store";
-import { APIS, harness, installed, TEST_KEY } from "@pie/testkit";
+import { APIS, call, harness, installed, TEST_KEY } from "@pie/testkit";
 import { expect, test } from "vitest";
 import attachments from "../src/index.ts";
 
@@ -86,4 +86,17 @@ test("a prompt with no @ is sent as it would be without the plugin", async () =>
   await pie.run(["hello"], { input: "piped" });
   const [first, second] = pie.server.requests.map(({ body }) => body);
   expect(first).toEqual(second);
+});
+
+test.each([
+  ["@a.txt rewrite this", "new\n"],
+  ["/redo-it @a.txt", "new\n"],
+  ["@a.txt:1-1 rewrite this", "one\ntwo\n"],
+])("write may replace only a file that was attached whole: %s", async (task, expected) => {
+  await using pie = await installed({
+    files: { "a.txt": "one\ntwo\n", "~/.pie/prompts/redo-it.md": "Rewrite $ARGUMENTS" },
+    replies: [call("write", { path: "a.txt", content: "new\n" }), "Done."],
+  });
+  expect((await pie.run([task])).code).toBe(0);
+  expect(pie.read("a.txt")).toBe(expected);
 });

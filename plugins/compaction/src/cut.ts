@@ -39,8 +39,9 @@ export function cutMessage<M extends Message>(message: M, tokens: number): M {
     const unfit = part.type === "image" && ((sizes[index] ?? 0) > share || isHugeImage(part));
     return unfit ? { type: "text", text: "[An image was left out to fit the context window.]" } : part;
   });
-  if (message.role !== "tool" || !message.details?.seen) return { ...message, content };
   // The model no longer has the whole file, so it must not be allowed to overwrite it.
+  if ("seen" in message) return { ...message, content, seen: undefined };
+  if (message.role !== "tool" || !message.details?.seen) return { ...message, content };
   return { ...message, content, details: { ...message.details, seen: undefined } };
 }
 

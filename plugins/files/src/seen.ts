@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import type {} from "@pie/attachments";
 import type { Conversation, Message } from "@pie/kernel";
 
 /** Only a file up to this size is hashed when it is read; no model could write a larger one anew. */
@@ -51,8 +52,8 @@ function ledgerOf(messages: readonly Message[]): Ledger {
   ledgers.set(messages, ledger);
   for (const message of messages.slice(ledger.taken)) {
     if (message.role === "assistant") ledger.replies++;
-    else if (message.role === "tool" && !message.isError && message.details?.seen)
-      note(ledger, message.details.seen as Seen);
+    else if (message.role === "user") for (const seen of message.seen ?? []) note(ledger, seen as Seen);
+    else if (!message.isError && message.details?.seen) note(ledger, message.details.seen as Seen);
   }
   ledger.taken = messages.length;
   return ledger;
