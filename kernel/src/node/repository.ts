@@ -1,5 +1,6 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { attempt } from "./cache.ts";
 
-/** Whether a git repository starts here. An empty `.git`, such as the sandbox's placeholder, is none. */
+/** Whether a git repository starts here, even a broken one. An empty `.git`, such as the sandbox's placeholder, is none. */
 export const isRepository = (top: string): boolean =>
-  existsSync(`${top}/.git/HEAD`) || (existsSync(`${top}/.git`) && statSync(`${top}/.git`).isFile());
+  existsSync(`${top}/.git`) && attempt(() => readdirSync(`${top}/.git`).length) !== 0;
