@@ -9,6 +9,7 @@ import { idOf, idsOf, isFile, isFolder, isUnkept, modeOf, type State, versionOf 
 export const OBSTACLES = {
   conflict: "changed since, in a way that cannot be merged",
   late: "changed after the run was killed, perhaps not by it",
+  moved: "was moved here from an ignored or outside path, and may be the only copy",
   blocked: "something else is in its way",
   failed: "could not be written",
   uncovered: "no copy was kept: it is too large or unreadable, or was moved from an ignored path",
@@ -25,7 +26,8 @@ export interface Move extends Change {
   error?: string;
 }
 
-export const isConflict = ({ obstacle }: Move): boolean => obstacle === "conflict" || obstacle === "late";
+export const isConflict = ({ obstacle }: Move): boolean =>
+  obstacle === "conflict" || obstacle === "late" || obstacle === "moved";
 
 /** The user may yet clear these. */
 export const isOpen = ({ obstacle }: Move): boolean =>
@@ -75,12 +77,13 @@ export function plan(vault: Vault, changes: Change[], force = false): Move[] {
 }
 
 /** Takes a path through one more change. After a conflict, `after` is what forcing would give. */
-function advance(vault: Vault, move: Move, { before, after, late }: Change, force: boolean): void {
+function advance(vault: Vault, move: Move, { before, after, late, moved }: Change, force: boolean): void {
   const now = move.after;
   move.after = after;
   if (now === after) return;
   if (isUnkept(before)) move.obstacle = "uncovered";
   if (late && !force) move.obstacle ??= "late";
+  if (moved && !force) move.obstacle ??= "moved";
   if (now === before) return;
   const merged = mergeStates(vault, before, now, after);
   if (merged) Object.assign(move, { after: merged, merged: true });

@@ -8,7 +8,7 @@ import { forgetAtExit } from "./forget.ts";
 import { Journal, treeOf } from "./journal.ts";
 import { tidy } from "./prune.ts";
 import { MB } from "./settings.ts";
-import { recover, settle } from "./settle.ts";
+import { elderInode, recover, settle } from "./settle.ts";
 import { demandProject, snapshot, workspaceOf } from "./snapshot.ts";
 import type { Tree } from "./tree.ts";
 import { newId, parsed, type Step, touch, Vault } from "./vault.ts";
@@ -106,7 +106,11 @@ class Recording {
     return new Journal(this.#vault, this.id);
   }
 
-  #note({ files }: Step, path: string): void {
+  #note(step: Step, path: string): void {
+    const { files } = step;
+    // A command may have moved it here, and the tool is about to put a new file in its place.
+    const inode = this.#tree && elderInode(statsOf(path), this.id);
+    if (inode !== undefined) (step.elders ??= {})[path] = inode;
     files[path] = new Sight(this.#vault.limits.maxFileMB * MB).state(path, this.#vault.keep);
     for (let above = dirname(path); !statsOf(above) && above !== dirname(above); above = dirname(above))
       files[above] = null;

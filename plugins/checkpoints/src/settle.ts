@@ -6,7 +6,7 @@ import { Sight } from "./disk.ts";
 import { discardJournal, isRunning, readJournal, treeOf } from "./journal.ts";
 import { MB } from "./settings.ts";
 import { snapshot } from "./snapshot.ts";
-import { compare, stateIn, type Tree } from "./tree.ts";
+import { compare, type Differences, stateIn, type Tree } from "./tree.ts";
 import { type Change, type Checkpoint, parsed, type Step, type Vault } from "./vault.ts";
 import { idOf, idsOf, isFolder, isUnkept, stampOf, unkept } from "./version.ts";
 
@@ -29,7 +29,9 @@ export function settle(
   { id, steps, tree, until = Number.POSITIVE_INFINITY }: Ended,
 ): Checkpoint {
   const sight = new Sight(vault.limits.maxFileMB * MB);
-  const found = new Map((tree ? changesSince(pie, vault, tree) : []).map((change) => [change.path, change]));
+  const differences: Differences = { changes: [], inodes: new Map() };
+  if (tree) compare(tree.root, tree.top, closingSnapshot(pie, vault, tree).top, differences);
+  const found = new Map(differences.changes.map((change) => [change.path, change]));
   let scanned: Tree | undefined;
   for (const step of steps) {
     if (step.anywhere) scanned = tree;
@@ -42,17 +44,23 @@ export function settle(
   }
 
   const lost = new Set(idsOf([...found.values()].map((change) => change.before)));
-  const started = Number.parseInt(id, 10) - LAG_MS;
+  const covered = new Set(differences.inodes.values());
+  const elders = new Map(steps.flatMap((step) => Object.entries(step.elders ?? {})));
+  /** Moved here from where the snapshot did not look, so that taking it away would take the only copy. */
+  const isStranger = ({ path, before, after }: Change, stats: Stats): boolean => {
+    const inode = elderInode(stats, id) ?? elders.get(path);
+    if (inode === undefined || covered.has(inode) || lost.has(idOf(after ?? ""))) return false;
+    return before === null || isFolder(before) || differences.inodes.has(path);
+  };
   const changes = [...found.values()].flatMap((change): Change[] => {
     const stats = sight.stats(change.path);
     const at = lastChanged(sight, change.path);
     if (!stats) return [{ ...change, at }];
     if (change.before === null && stats.birthtimeMs > until) return [];
     if (isFolder(change.after)) return [{ ...change, at }];
-    // Moved here from where the snapshot did not look: deleting it would delete the only copy.
-    if (change.before === null && isOlder(stats, started) && !lost.has(idOf(change.after ?? "")))
-      return [{ ...change, after: unkept(stats.mode, stampOf(stats)), at }];
-    return [{ ...change, at, ...(at > until && { late: true }) }];
+    const moved = isStranger(change, stats);
+    if (moved && change.before === null) return [{ ...change, after: unkept(stats.mode, stampOf(stats)), at }];
+    return [{ ...change, at, ...(moved && { moved }), ...(at > until && { late: true }) }];
   });
   if (tree?.lender)
     copyFromGit(
@@ -75,19 +83,17 @@ export function recover(pie: Pie, vault: Vault, id: string): Checkpoint | undefi
   );
 }
 
-function changesSince(pie: Pie, vault: Vault, old: Tree): Change[] {
+function closingSnapshot(pie: Pie, vault: Vault, old: Tree): Tree {
   const work = snapshot(pie, vault, { root: old.root, old, closing: true });
   let next = work.next();
   while (!next.done) next = work.next();
-  const changes: Change[] = [];
-  compare(old.root, old.top, next.value.top, changes);
-  return changes;
+  return next.value;
 }
 
 /** For a path that is gone, the nearest folder tells. */
 const lastChanged = (sight: Sight, path: string): number =>
   sight.stats(path)?.ctimeMs ?? (dirname(path) === path ? 0 : lastChanged(sight, dirname(path)));
 
-/** Some disks keep no time of birth, and give 0. */
-const isOlder = ({ birthtimeMs, mtimeMs }: Stats, time: number): boolean =>
-  birthtimeMs > 0 && birthtimeMs < time && mtimeMs < time;
+/** The inode of a file that was born before the run. Some disks keep no time of birth, and give 0. */
+export const elderInode = (stats: Stats | undefined, run: string): number | undefined =>
+  stats && stats.birthtimeMs > 0 && stats.birthtimeMs < Number.parseInt(run, 10) - LAG_MS ? stats.ino : undefined;

@@ -1,7 +1,7 @@
 import { sep } from "node:path";
 import { isWithin } from "./disk.ts";
 import type { Change } from "./vault.ts";
-import { type State, type Version, versionOf } from "./version.ts";
+import { isUnkept, type State, type Version, versionOf } from "./version.ts";
 
 /** One folder of a snapshot. Lists are joined with "/", which no name holds, because one string parses far faster. */
 export interface Folder {
@@ -12,6 +12,8 @@ export interface Folder {
   names: string;
   stamps: number[];
   versions: string;
+  /** By these a file is known after a move. */
+  inodes?: string;
   folders: [name: string, Folder][];
   /** What is there but left out: ignored, closed to us, or neither file, link nor folder. */
   skipped: string[];
@@ -51,17 +53,26 @@ export function stateIn({ root, top }: Tree, path: string): State | undefined {
   return versionOf(folder.mode);
 }
 
-/** Adds what differs within a folder to `changes`. */
-export function compare(path: string, old: Folder | undefined, now: Folder | undefined, changes: Change[]): void {
+export interface Differences {
+  changes: Change[];
+  /** The inode that each kept file had, in the folders whose files differ. */
+  inodes: Map<string, number>;
+}
+
+/** Adds what differs within a folder to `found`. */
+export function compare(path: string, old: Folder | undefined, now: Folder | undefined, found: Differences): void {
   const [oldFolders, newFolders] = [new Map(old?.folders), new Map(now?.folders)];
   const sameFiles = old?.names === now?.names && old?.versions === now?.versions;
   const [before, after] = [filesOf(sameFiles ? undefined : old), filesOf(sameFiles ? undefined : now)];
+  const inodes = split(sameFiles ? "" : old?.inodes);
+  for (const [i, [name, version]] of [...before].entries())
+    if (inodes[i] && !isUnkept(version)) found.inodes.set(path + sep + name, Number(inodes[i]));
   for (const [name, { mode }] of oldFolders) before.set(name, versionOf(mode));
   for (const [name, { mode }] of newFolders) after.set(name, versionOf(mode));
   for (const name of new Set([...before.keys(), ...after.keys()])) {
     const change = { path: path + sep + name, before: before.get(name) ?? null, after: after.get(name) ?? null };
-    if (change.before !== change.after) changes.push(change);
+    if (change.before !== change.after) found.changes.push(change);
     const [was, is] = [oldFolders.get(name), newFolders.get(name)];
-    if (was !== is) compare(change.path, was, is, changes);
+    if (was !== is) compare(change.path, was, is, found);
   }
 }

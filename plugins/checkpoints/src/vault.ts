@@ -20,6 +20,8 @@ export interface Change {
   at?: number;
   /** It changed after its run was killed, so `after` may be someone else's work. */
   late?: true;
+  /** `after` was moved over it from where no snapshot looks, so it may be the only copy. */
+  moved?: true;
 }
 
 /** One call that could change files. */
@@ -27,6 +29,8 @@ export interface Step {
   time: number;
   /** What its targets, and the folders missing above them, held before it. */
   files: Record<string, State>;
+  /** The inodes of those targets that are older than the run, once it has run a command. */
+  elders?: Record<string, number>;
   /** It could change anything, as a command can. */
   anywhere?: true;
 }

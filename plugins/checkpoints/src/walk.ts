@@ -90,7 +90,8 @@ export class Walk {
     }
     // An ignored file can become tracked while its folder stays the same.
     if (sameFiles && files.size > 0) return yield* this.folder(path, stats, { ...old, stamp: 0 }, above);
-    if (sameFiles) [folder.names, folder.stamps, folder.versions] = [old.names, old.stamps, old.versions];
+    if (sameFiles)
+      Object.assign(folder, { names: old.names, stamps: old.stamps, versions: old.versions, inodes: old.inodes });
     else this.#list(path, folder, files, old);
     this.changed ||= !sameFiles || folder.skipped.length !== old.skipped.length || index !== old.index;
     yield;
@@ -114,6 +115,7 @@ export class Walk {
         this.unread.push({ path: path + sep + name, mode: stats.mode, size: stats.size, stamp, versions, at });
     }
     folder.names = [...files.keys()].join("/");
+    folder.inodes = [...files.values()].map(({ ino }) => ino).join("/");
     folder.stamps = [...files.values()].map((stats) => this.#trusted(stats));
     this.#unjoined.push([folder, versions]);
   }

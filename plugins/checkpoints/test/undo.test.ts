@@ -94,6 +94,21 @@ test("an ignored file is never deleted for having come into view", async () => {
   expect(Object.keys(pie.tree())).toEqual([".gitignore", "a.key", "b.txt"]);
 });
 
+test("a file moved in from an ignored path survives though it was edited or replaced another", async () => {
+  const ignored = { "a.key": "a\n", "b.key": "b\n", "build/k": "key\n" };
+  await using pie = await withCheckpoints({ ".gitignore": "*.key\nbuild/\n", ...ignored, cfg: "cfg\n", old: "old\n" });
+  await pause(40);
+  await pie.run(
+    "mv a.key a; echo more >> a; mv b.key b; mv build/k cfg; mv old new; echo more >> new",
+    edit("b", "b", "edited"),
+  );
+  await expect(pie.slash("/undo")).rejects.toMatchObject({ code: "conflict" });
+  expect(["a", "b", "cfg", "old"].map(pie.read)).toEqual(["a\nmore\n", "edited\n", "key\n", "old\n"]);
+  expect(existsSync(pie.path("new"))).toBe(false);
+  await pie.slash("/undo --force");
+  expect(["a", "cfg"].map(pie.read)).toEqual(["a\nmore\n", "cfg\n"]);
+});
+
 test.each([2, 4])(
   "ignore rules are git's, and a tracked file is covered in spite of them (index version %i)",
   async (version) => {
