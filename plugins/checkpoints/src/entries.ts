@@ -5,11 +5,13 @@ export type Action = "undo" | "redo" | "rewind";
 declare module "@pie/kernel" {
   interface Entries {
     /** A call is about to change files. All the calls of a run have one `id`. A `gap` says why it was not recorded. */
-    checkpoint: { id: string; gap?: string };
+    checkpoint: { id: string; root?: string; gap?: string };
     /** Files were put back. If several have one `id`, the last holds. */
     restore: {
       id: string;
       action: Action;
+      /** The workspace, as in a checkpoint. */
+      root?: string;
       /** The checkpoint that was reversed. */
       of?: string;
       /** Its paths that are still to be reversed, because of a conflict or a failure. */

@@ -26,7 +26,8 @@ export async function record(call: Readonly<Call>, context: Context): Promise<vo
   if (!conversation.running || signal.aborted) return;
   const recording = recordings.get(conversation) ?? new Recording(context);
   const gap = await recording.before(call).catch((error: unknown) => (signal.aborted ? "" : warn(context, error)));
-  if (!signal.aborted) conversation.log.append("checkpoint", { id: recording.id, ...(gap && { gap }) });
+  if (!signal.aborted)
+    conversation.log.append("checkpoint", { id: recording.id, root: recording.root, ...(gap && { gap }) });
 }
 
 function warn({ conversation, show, log }: Context, error: unknown): string {
@@ -46,6 +47,7 @@ function leftOutNotice(paths: string[]): View {
 /** One run, from its first call that can change files to its end. */
 class Recording {
   readonly id = newId();
+  readonly root: string;
   readonly #context: Context;
   readonly #vault: Vault;
   #journal?: Journal;
@@ -57,6 +59,7 @@ class Recording {
   constructor(context: Context) {
     const { conversation } = context;
     this.#context = context;
+    this.root = workspaceOf(context);
     this.#vault = new Vault(context);
     recordings.set(conversation, this);
     // Unlike an observer, a listener is called at once: before the next prompt, a rewind or the exit.
@@ -117,7 +120,7 @@ class Recording {
   }
 
   async #scan(): Promise<void> {
-    const [vault, root] = [this.#vault, workspaceOf(this.#context)];
+    const [vault, root] = [this.#vault, this.root];
     demandProject(this.#context, root);
     const stats = statsOf(root);
     // Under other limits, other files are left out.

@@ -72,6 +72,7 @@ export class Restorer {
       log.append("restore", {
         id,
         action,
+        root: this.#root,
         of: item.id,
         ...(left.length > 0 && { left }),
         note: noteFor(action, this.#reports(moves)),
@@ -116,13 +117,14 @@ export class Restorer {
   }
 
   rewind(conversation: Conversation, to: number): () => void {
-    const { changes, gaps } = this.#timeline.route(idle(conversation).log, to);
+    const { changes, gaps, items } = this.#timeline.route(idle(conversation).log, to);
+    for (const item of items) this.#timeline.demandHere(item);
     const [id, moves] = [newId(), plan(this.#vault, changes)];
     if (moves.length + gaps.length === 0) return () => {};
     this.#perform(id, moves);
     const files = this.#reports(this.#showConflicts(moves));
     this.#host.show(listing("Files put back:", files, gaps));
-    const entry: Entries["restore"] = { id, action: "rewind", note: noteFor("rewind", files) };
+    const entry: Entries["restore"] = { id, action: "rewind", root: this.#root, note: noteFor("rewind", files) };
     return () => void conversation.log.append("restore", entry);
   }
 
@@ -130,7 +132,9 @@ export class Restorer {
   #latest(log: Log, action: "undo" | "redo"): { item: Item; route: Route } {
     for (const item of stacksOf(log)[action].reverse()) {
       const route = this.#timeline.changesOf(item);
-      if (route.changes.length + route.gaps.length > 0) return { item, route };
+      if (route.changes.length + route.gaps.length === 0) continue;
+      this.#timeline.demandHere(item);
+      return { item, route };
     }
     const why = action === "undo" ? "no change to the files is on record" : "nothing was undone";
     throw new PieError(`nothing_to_${action}`, `In the conversation ${log.id}, ${why}.`, {

@@ -10,7 +10,7 @@ import { onDisk, type Vault } from "./vault.ts";
 import { hashOf, unkept, versionOf } from "./version.ts";
 import { type Unread, Walk, type WalkOptions } from "./walk.ts";
 
-const real = (path: string): string => ifReadable(() => realpathSync.native(path)) ?? path;
+export const real = (path: string): string => ifReadable(() => realpathSync.native(path)) ?? path;
 const userHome = ({ env }: Pie): string => real(env.HOME ?? env.USERPROFILE ?? "/");
 
 /** The repository, unless that is a home with its dotfiles in git; then the working folder. */

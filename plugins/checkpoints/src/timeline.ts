@@ -2,6 +2,7 @@ import { type Entries, type Entry, type Log, type Pie, PieError } from "@pie/ker
 import { type Action, isId } from "./entries.ts";
 import { isRunning } from "./journal.ts";
 import { LAG_MS, recover } from "./settle.ts";
+import { real, workspaceOf } from "./snapshot.ts";
 import type { Change, Checkpoint, Vault } from "./vault.ts";
 import type { State } from "./version.ts";
 
@@ -9,6 +10,7 @@ import type { State } from "./version.ts";
 export interface Item {
   id: string;
   action: Action | "run";
+  root?: string;
   of?: string;
   left?: string[];
   /** How many of a run's steps are on the branch. */
@@ -58,6 +60,18 @@ export class Timeline {
     this.#vault = vault;
   }
 
+  /** The working folder counts too, since a repository may have been made above it. */
+  isHere({ root }: Item): boolean {
+    return root === undefined || root === workspaceOf(this.#pie) || root === real(this.#pie.cwd);
+  }
+
+  /** Paths are stored whole, so in a copy or after a move they would name another folder's files. */
+  demandHere(item: Item): void {
+    if (this.isHere(item)) return;
+    const message = `Those changes were made in ${item.root}, and this is ${workspaceOf(this.#pie)}.`;
+    throw new PieError("other_workspace", message, { hint: "Run this there. If that folder was moved, move it back." });
+  }
+
   /** What an item changed. */
   changesOf(item: Item): Route {
     const only = item.only && new Set(item.only);
@@ -66,12 +80,12 @@ export class Timeline {
   }
 
   /** From the files at the log's present entry to those at another. */
-  route(log: Log, to: number): Route {
+  route(log: Log, to: number): Route & { items: Item[] } {
     const target: Entry[] = [];
     for (let entry = log.get(to); entry; entry = log.get(entry.parent)) target.push(entry);
     // A rewind only brought the files to where the rest of its branch has them.
-    const real = (branch: readonly Entry[]): Item[] => itemsOf(branch).filter(({ action }) => action !== "rewind");
-    const [here, there] = [real(log.branch), real(target.reverse())];
+    const work = (branch: readonly Entry[]): Item[] => itemsOf(branch).filter(({ action }) => action !== "rewind");
+    const [here, there] = [work(log.branch), work(target.reverse())];
     const legs = [
       ...here
         .toReversed()
@@ -84,7 +98,7 @@ export class Timeline {
       if (item.gap) route.gaps.push(item.gap);
       route.changes = route.changes.concat(this.#between(item, from, upTo));
     }
-    return route;
+    return { ...route, items: legs.map(({ item }) => item) };
   }
 
   #between(item: Item, from: number, to: number): Change[] {
