@@ -1,5 +1,5 @@
-import { type Command, type Conversation, command, type Pie, PieError, type Plugin, Type } from "@pie/kernel";
-import type {} from "@pie/sessions";
+import { type Command, command, type Pie, PieError, type Plugin, Type } from "@pie/kernel";
+import type { Reading } from "@pie/sessions";
 import type { Choices, Restorer } from "./restorer.ts";
 
 const CHOICES = {
@@ -9,7 +9,9 @@ const CHOICES = {
   skip: Type.Optional(Type.Boolean({ description: "Keep files that conflict as they are, and move on." })),
 };
 const SESSION = {
-  "session-id": Type.Optional(Type.String({ description: "The conversation; by default the latest in this folder." })),
+  "session-id": Type.Optional(
+    Type.String({ description: "The conversation; by default the one with the latest change here." }),
+  ),
 };
 const DESCRIPTIONS = {
   undo: "Take back what the last run did to the files.",
@@ -20,27 +22,22 @@ const DESCRIPTIONS = {
 export const restorer = async (...given: ConstructorParameters<typeof Restorer>): Promise<Restorer> =>
   new (await import("./restorer.ts")).Restorer(...given);
 
-async function inStored<T>(
-  pie: Pie,
-  id: string | undefined,
-  work: (conversation: Conversation) => Promise<T>,
-): Promise<T> {
-  const session = await (await pie.service("sessions")).open({ ...(id ? { id } : { latest: true }), existing: true });
-  try {
-    return await work(session.conversation);
-  } finally {
-    session.close();
-  }
-}
+const chosen = async (pie: Pie, action: "undo" | "redo", id?: string): Promise<Reading> =>
+  (await import("./restorer.ts")).choose(pie, action, id);
 
 const reversing = (action: "undo" | "redo"): Command =>
   command({
     description: DESCRIPTIONS[action],
     flags: Type.Object({ ...SESSION, ...CHOICES }),
-    run: ({ flags }, pie) =>
-      inStored(pie, flags["session-id"], async (conversation) =>
-        (await restorer(pie)).reverse(action, conversation, flags),
-      ),
+    async run({ flags }, pie) {
+      const { path } = await chosen(pie, action, flags["session-id"]);
+      const session = await (await pie.service("sessions")).open({ path, existing: true });
+      try {
+        return await (await restorer(pie)).reverse(action, session.conversation, flags);
+      } finally {
+        session.close();
+      }
+    },
   });
 
 export const commands: Plugin["commands"] = {
@@ -49,13 +46,13 @@ export const commands: Plugin["commands"] = {
   diff: command({
     description: DESCRIPTIONS.diff,
     flags: Type.Object(SESSION),
-    run: ({ flags }, pie) =>
-      inStored(pie, flags["session-id"], async ({ log }) => {
-        const { files, gaps, views } = (await restorer(pie)).diff(log);
-        for (const view of views) if (view.type === "notice") pie.show(view);
-        const text = files.map(({ path, patch }) => `${path}\n${patch}`).join("\n");
-        return { data: { sessionId: log.id, files, gaps }, view: { type: "text", text: text.trimEnd() } };
-      }),
+    async run({ flags }, pie) {
+      const { log } = await chosen(pie, "undo", flags["session-id"]);
+      const { files, gaps, views } = (await restorer(pie)).diff(log);
+      for (const view of views) if (view.type === "notice") pie.show(view);
+      const text = files.map(({ path, patch }) => `${path}\n${patch}`).join("\n");
+      return { data: { sessionId: log.id, files, gaps }, view: { type: "text", text: text.trimEnd() } };
+    },
   }),
 };
 

@@ -9,13 +9,16 @@ import {
   type View,
 } from "@pie/kernel";
 import { apply } from "./apply.ts";
+import { nothingTo } from "./choose.ts";
 import { isConflict, isOpen, type Move, plan } from "./plan.ts";
 import { tally } from "./prune.ts";
 import { type FileReport, gapLines, listed, listing, noteFor, patchOf, reportOf } from "./report.ts";
 import type { FileChange } from "./service.ts";
 import { workspaceOf } from "./snapshot.ts";
-import { type Item, type Route, reversed, stacksOf, Timeline } from "./timeline.ts";
+import { type Item, type Route, promptOf, reversed, Timeline } from "./timeline.ts";
 import { newId, Vault } from "./vault.ts";
+
+export { choose } from "./choose.ts";
 
 const MAX_CONFLICTS_SHOWN = 10;
 const DONE = { undo: "Undone:", redo: "Redone:" };
@@ -46,15 +49,17 @@ export class Restorer {
     const { log } = idle(conversation);
     const { item, route } = this.#latest(log, action);
     const { changes, gaps } = reversed(route);
+    const prompt = promptOf(log, item);
+    const heading = prompt ? `Run: ${prompt}\n` : "";
     const result = (title: string, moves: Move[], applied: boolean): CommandResult => {
       const files = this.#reports(moves);
-      return { data: { sessionId: log.id, applied, files, gaps }, view: listing(title, files, gaps) };
+      return { data: { sessionId: log.id, prompt, applied, files, gaps }, view: listing(heading + title, files, gaps) };
     };
     if (given["dry-run"])
       return result(`To ${action}:`, this.#showConflicts(plan(this.#vault, changes, given.force)), false);
 
     const present = log.branch.at(-1);
-    const choices = given.yes ? given : await this.#confirm(action, { changes, gaps }, given);
+    const choices = given.yes ? given : await this.#confirm(action, heading, { changes, gaps }, given);
     if (!choices)
       return {
         data: { sessionId: log.id, applied: false, files: [], gaps },
@@ -128,25 +133,20 @@ export class Restorer {
     return () => void conversation.log.append("restore", entry);
   }
 
-  /** Passes over runs that changed nothing. */
   #latest(log: Log, action: "undo" | "redo"): { item: Item; route: Route } {
-    for (const item of stacksOf(log)[action].reverse()) {
-      const route = this.#timeline.changesOf(item);
-      if (route.changes.length + route.gaps.length === 0) continue;
-      this.#timeline.demandHere(item);
-      return { item, route };
-    }
-    const why = action === "undo" ? "no change to the files is on record" : "nothing was undone";
-    throw new PieError(`nothing_to_${action}`, `In the conversation ${log.id}, ${why}.`, {
-      hint:
-        action === "undo"
-          ? "What commands do to ignored files, to .git or outside the workspace is not recorded."
-          : undefined,
-    });
+    const item = this.#timeline.next(log, action);
+    if (!item) throw nothingTo(action, `the conversation ${log.id}`);
+    this.#timeline.demandHere(item);
+    return { item, route: this.#timeline.changesOf(item) };
   }
 
   /** Where nobody can be asked, giving the command was the answer. */
-  async #confirm(action: "undo" | "redo", { changes, gaps }: Route, given: Choices): Promise<Choices | undefined> {
+  async #confirm(
+    action: "undo" | "redo",
+    heading: string,
+    { changes, gaps }: Route,
+    given: Choices,
+  ): Promise<Choices | undefined> {
     const moves = plan(this.#vault, changes, given.force);
     if (moves.length === 0) return given;
     const verb = action === "undo" ? "Undo" : "Redo";
@@ -161,7 +161,7 @@ export class Restorer {
         : []),
       { value: "no", label: "Cancel" },
     ];
-    const detail = listing("", this.#reports(moves), gaps);
+    const detail = listing(heading.trim(), this.#reports(moves), gaps);
     const answer = await this.#host.ask({ type: "choice", title: `${verb} these changes?`, detail, options });
     if (answer.status !== "answered") return answer.status === "unavailable" ? given : undefined;
     const chosen = options.find(({ value }) => value === answer.value)?.value ?? "no";

@@ -1,10 +1,12 @@
-import { type Entries, type Entry, type Log, type Pie, PieError } from "@pie/kernel";
+import { type Entries, type Entry, type Log, type Message, type Pie, PieError, textOf } from "@pie/kernel";
 import { type Action, isId } from "./entries.ts";
 import { isRunning } from "./journal.ts";
 import { LAG_MS, recover } from "./settle.ts";
 import { real, workspaceOf } from "./snapshot.ts";
 import type { Change, Checkpoint, Vault } from "./vault.ts";
 import type { State } from "./version.ts";
+
+const MAX_PROMPT = 100;
 
 /** A run or a restore, as one branch has it. */
 export interface Item {
@@ -51,6 +53,26 @@ export function stacksOf(log: Log): Record<"undo" | "redo", Item[]> {
   return stacks;
 }
 
+/** The start of the prompt that led to a run, or to the run that an undo or redo goes back to. */
+export function promptOf(log: Log, item: Item): string | undefined {
+  const entries = [...log.entries].filter(({ kind }) => kind === "checkpoint" || kind === "restore");
+  let id: string | undefined = item.id;
+  for (const { data } of entries.toReversed()) {
+    const { id: own, of } = data as Entries["restore"];
+    if (own === id && of) id = of;
+  }
+  let entry = entries.find(({ kind, data }) => kind === "checkpoint" && (data as Entries["checkpoint"]).id === id);
+  for (; entry; entry = log.get(entry.parent)) {
+    const message = entry.data as Message;
+    if (entry.kind !== "message" || message.role !== "user" || message.from) continue;
+    const text = textOf(message)
+      .replace(/[\s\p{Cc}]+/gu, " ")
+      .trim();
+    return text.length > MAX_PROMPT ? `${text.slice(0, MAX_PROMPT).toWellFormed()}…` : text;
+  }
+  return undefined;
+}
+
 export class Timeline {
   readonly #pie: Pie;
   readonly #vault: Vault;
@@ -70,6 +92,19 @@ export class Timeline {
     if (this.isHere(item)) return;
     const message = `Those changes were made in ${item.root}, and this is ${workspaceOf(this.#pie)}.`;
     throw new PieError("other_workspace", message, { hint: "Run this there. If that folder was moved, move it back." });
+  }
+
+  /** The next to undo or redo, past runs that changed nothing. One that has expired or is still going counts. */
+  next(log: Log, action: "undo" | "redo"): Item | undefined {
+    return stacksOf(log)[action].findLast((item) => {
+      try {
+        const { changes, gaps } = this.changesOf(item);
+        return changes.length + gaps.length > 0;
+      } catch (error) {
+        if (error instanceof PieError) return true;
+        throw error;
+      }
+    });
   }
 
   /** What an item changed. */

@@ -18,3 +18,19 @@ test("in a copy of the workspace, undo and rewind refuse and change neither", as
     expect((await json(pie, args, { cwd: "~/copy" })).error.code).toBe("other_workspace");
   expect(["a", "~/copy/a"].map(pie.read)).toEqual(["1\n", "1\n"]);
 });
+
+test("undo takes the workspace's changes newest first, from any of its folders, and names each run", async () => {
+  await using pie = await installed({
+    files: { a: "0\n", "sub/b": "" },
+    replies: [...runs("echo 1 > a", "echo 2 > ../a", "echo 3 > a"), "An answer."],
+  });
+  sh(pie, "git init -q");
+  await pie.run([...S, "One."]);
+  await pie.run(["Two."], { cwd: "sub" });
+  await pie.run([...S, "Three."]);
+  await pie.run(["A question."]);
+  const seen = [];
+  for (const action of ["undo", "undo", "undo", "redo", "redo"])
+    seen.push(`${(await json(pie, [action], { cwd: "sub" })).data.prompt} ${pie.read("a").trim()}`);
+  expect(seen).toEqual(["Three. 2", "Two. 1", "One. 0", "One. 1", "Two. 2"]);
+});

@@ -35,7 +35,8 @@ test("undo takes back an edit, an rm and a generated file, and keeps the user's 
 
   const undone = await pie.run(["undo"]);
   expect(undone.stdout).toMatchInlineSnapshot(`
-    "Undone:
+    "Run: Work.
+    Undone:
       revert  app.txt (later changes are kept)
       delete  gen/out.txt *
       restore old.txt *
@@ -63,7 +64,7 @@ test("a conflict is shown and fails the command, and --session-id picks the conv
   await pie.run(["--session-id", "first", "-p", "Work."]);
   await pie.run(["-p", "Hello."]);
   pie.write({ a: "three\n" });
-  expect((await json(pie, "undo")).error.code).toBe("nothing_to_undo");
+  expect((await json(pie, "redo")).error.code).toBe("nothing_to_redo");
   const refused = await pie.run(["undo", "--session-id", "first"]);
   expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("-three\n+one") });
   expect(pie.read("a")).toBe("three\n");

@@ -80,7 +80,7 @@ export const findById = (place: Surroundings, id: string): string | undefined =>
     .map((folder) => pathFor(folder, id))
     .find((path) => existsSync(path));
 
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch (error) {

@@ -44,6 +44,13 @@ export function readContents(path: string): Contents {
   return { header, entries, damagedLines };
 }
 
+/** The working folder that a file's header names. */
+export function cwdOf(path: string): string | undefined {
+  const [line = ""] = linesOf(path);
+  const cwd = parse(line.trim())?.cwd;
+  return typeof cwd === "string" ? cwd : undefined;
+}
+
 export function entryIn(line: string): Entry | undefined {
   const record = parse(line);
   return isEntry(record) ? record : undefined;

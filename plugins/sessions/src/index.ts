@@ -19,6 +19,7 @@ export default definePlugin({
   services: {
     sessions: (pie) => ({
       open: (options) => openSession(pie, options),
+      read: async (which) => (await import("./on-demand.ts")).readStored(pie, which),
       scan: (pattern, since) => scan(pie, pattern, since),
     }),
   },

@@ -4,3 +4,4 @@ export { choose, find } from "./find.ts";
 export { forkFile } from "./fork.ts";
 export { runCommand, runSlash } from "./operations/dispatch.ts";
 export { resume, startNew } from "./operations/switch.ts";
+export { readStored } from "./reading.ts";

@@ -25,12 +25,14 @@ export const Flags = Type.Object({
 
 export async function openSession(pie: Pie, options: OpenOptions = {}): Promise<Session> {
   const { id, latest, host, follow } = options;
-  const flags = id !== undefined || latest ? { resume: id, continue: id === undefined } : pie.flags(Flags);
+  const flags =
+    id !== undefined || latest || options.path ? { resume: id, continue: id === undefined } : pie.flags(Flags);
   const holder = new Holder(pie, host, flags["no-session"] ? undefined : await pie.service("store"));
   return new Seat(holder, await hold(holder, flags, options), follow);
 }
 
-async function hold(holder: Holder, flags: Static<typeof Flags>, { existing, signal }: OpenOptions): Promise<Held> {
+async function hold(holder: Holder, flags: Static<typeof Flags>, options: OpenOptions): Promise<Held> {
+  const { existing, signal } = options;
   const { pie, host } = holder;
   const { continue: latest, resume, "session-id": named, fork } = flags;
   const choices = [latest, resume !== undefined, named].filter(Boolean).length;
@@ -38,7 +40,7 @@ async function hold(holder: Holder, flags: Static<typeof Flags>, { existing, sig
   if (fork && choices === 0)
     throw new PieError("usage", "--fork needs a conversation to copy.", { hint: "Add -c, or -r and its id." });
 
-  let path = named ? findById(pie, named) : latest ? storedIn([folderFor(pie)])[0]?.path : undefined;
+  let path = options.path ?? (named ? findById(pie, named) : latest ? storedIn([folderFor(pie)])[0]?.path : undefined);
   if (resume !== undefined) {
     const { choose, find } = await import("./on-demand.ts");
     path = resume ? await find(pie, resume) : await choose({ ...pie, ...host }, signal);

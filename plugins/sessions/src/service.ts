@@ -1,4 +1,4 @@
-import type { Conversation, Host, Usage } from "@pie/kernel";
+import type { Conversation, Host, Log, Usage } from "@pie/kernel";
 
 export interface Session {
   /** The one in use now. */
@@ -7,10 +7,20 @@ export interface Session {
   close(): void;
 }
 
-/** With neither `id` nor `latest`, the flags choose. */
+/** A conversation as its file has it now. What is logged to it is not saved. */
+export interface Reading {
+  log: Log;
+  path: string;
+  /** When it was last written to. */
+  time: number;
+}
+
+/** With no `id`, `path` or `latest`, the flags choose. */
 export interface OpenOptions {
   /** An id, the start of one, or a name. It must exist. */
   id?: string;
+  /** The file of a `Reading`. */
+  path?: string;
   /** The one last written to in this working directory. */
   latest?: boolean;
   /** Throws `session_not_found` rather than start one, and `session_locked` rather than fork. */
@@ -29,6 +39,8 @@ declare module "@pie/kernel" {
       open(options?: OpenOptions): Promise<Session>;
       /** What a global pattern matches within the lines of all stored conversations written to since a time. */
       scan(pattern: RegExp, since: number): Set<string>;
+      /** One by its id or name, or those begun in or below a folder, newest first. It takes no lock. */
+      read(which: { id: string } | { within: string }): Promise<Iterable<Reading>>;
     };
   }
 
