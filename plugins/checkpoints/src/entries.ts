@@ -1,4 +1,5 @@
-import { type Entries, type Log, type Message, toContent } from "@pie/kernel";
+import { type Entries, type Entry, type Log, type Message, toContent } from "@pie/kernel";
+import type {} from "@pie/sessions";
 
 export type Action = "undo" | "redo" | "rewind";
 
@@ -20,6 +21,18 @@ declare module "@pie/kernel" {
       note: string;
     };
   }
+}
+
+/** The checkpoints and restores that made the files what they were at an entry, oldest first. */
+export function historyOf(log: Log, at = log.branch.at(-1)?.id ?? 0): Entry[] {
+  const history: Entry[] = [];
+  for (let entry = log.get(at); entry; ) {
+    if (entry.kind === "checkpoint" || entry.kind === "restore") history.push(entry);
+    // A rewind that left the files took over those of another branch.
+    const filesAt = entry.kind === "move" ? (entry.data as Entries["move"]).filesAt : undefined;
+    entry = log.get(filesAt !== undefined && filesAt < entry.id ? filesAt : entry.parent);
+  }
+  return history.reverse();
 }
 
 /** An id names a file, and a conversation may come from anywhere. */

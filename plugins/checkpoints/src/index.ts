@@ -1,6 +1,6 @@
 import { definePlugin } from "@pie/kernel";
 import { commands, restorer, slash } from "./commands.ts";
-import { withNews } from "./entries.ts";
+import { historyOf, withNews } from "./entries.ts";
 import { Settings } from "./settings.ts";
 
 export type * from "./service.ts";
@@ -12,6 +12,7 @@ export default definePlugin({
   slash,
   services: {
     checkpoints: (pie) => ({
+      history: (log) => historyOf(log),
       preview: async (log, to) => (await restorer(pie)).preview(log, to),
       restore: async (conversation, to, host) => (await restorer(pie, host)).rewind(conversation, to),
       forget: async (entries) => (await import("./forget.ts")).forget(pie, await pie.service("sessions"), entries),

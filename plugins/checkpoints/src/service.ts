@@ -10,6 +10,8 @@ export interface FileChange {
 
 /** How the files follow a move in the conversation's tree. Entries are named by id, and 0 is the very start. */
 export interface Checkpoints {
+  /** The entries, of whichever branch, that made the files what they are now. A fork needs them to undo. */
+  history: (log: Log) => Entry[];
   /** What would change if the files went from how they were at the log's present entry to how they were at another. */
   preview: (log: Log, to: number) => Promise<FileChange[]>;
   /**

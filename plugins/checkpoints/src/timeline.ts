@@ -1,5 +1,5 @@
 import { type Entries, type Entry, type Log, type Message, type Pie, PieError, textOf } from "@pie/kernel";
-import { type Action, isId } from "./entries.ts";
+import { type Action, historyOf, isId } from "./entries.ts";
 import { isRunning } from "./journal.ts";
 import { LAG_MS, recover } from "./settle.ts";
 import { real, workspaceOf } from "./snapshot.ts";
@@ -25,10 +25,9 @@ export interface Item {
 /** Changes to make, oldest first, and why others may be missing. */
 export type Route = { changes: Change[]; gaps: string[] };
 
-function itemsOf(branch: readonly Entry[]): Item[] {
+function itemsOf(history: readonly Entry[]): Item[] {
   const items = new Map<string, Item>();
-  for (const { kind, data } of branch) {
-    if (kind !== "checkpoint" && kind !== "restore") continue;
+  for (const { data } of history) {
     const entry = data as Entries["checkpoint"] & Partial<Entries["restore"]>;
     const earlier = items.get(entry.id);
     if (isId(entry.id))
@@ -40,7 +39,7 @@ function itemsOf(branch: readonly Entry[]): Item[] {
 /** What can be undone and what redone, oldest first. Either is done by reversing the item. */
 export function stacksOf(log: Log): Record<"undo" | "redo", Item[]> {
   const stacks = { undo: [] as Item[], redo: [] as Item[] };
-  for (const item of itemsOf(log.branch)) {
+  for (const item of itemsOf(historyOf(log))) {
     const [from, to] = item.action === "undo" ? [stacks.undo, stacks.redo] : [stacks.redo, stacks.undo];
     const index = from.findLastIndex(({ id }) => id === item.of);
     const [undone] = index < 0 ? [] : from.splice(index);
@@ -116,11 +115,9 @@ export class Timeline {
 
   /** From the files at the log's present entry to those at another. */
   route(log: Log, to: number): Route & { items: Item[] } {
-    const target: Entry[] = [];
-    for (let entry = log.get(to); entry; entry = log.get(entry.parent)) target.push(entry);
     // A rewind only brought the files to where the rest of its branch has them.
-    const work = (branch: readonly Entry[]): Item[] => itemsOf(branch).filter(({ action }) => action !== "rewind");
-    const [here, there] = [work(log.branch), work(target.reverse())];
+    const work = (at?: number): Item[] => itemsOf(historyOf(log, at)).filter(({ action }) => action !== "rewind");
+    const [here, there] = [work(), work(to)];
     const legs = [
       ...here
         .toReversed()

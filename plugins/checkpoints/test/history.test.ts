@@ -34,3 +34,20 @@ test("undo takes the workspace's changes newest first, from any of its folders, 
     seen.push(`${(await json(pie, [action], { cwd: "sub" })).data.prompt} ${pie.read("a").trim()}`);
   expect(seen).toEqual(["Three. 2", "Two. 1", "One. 0", "One. 1", "Two. 2"]);
 });
+
+/** Two runs, and the entry of the second prompt. */
+async function twoRuns(pie) {
+  await pie.run([...S, "One."]);
+  await pie.run([...S, "Two."]);
+  return `${(await json(pie, ["sessions", "tree", "s"])).data[2].entryId}`;
+}
+
+test.each(["rewind", "fork"])("after a %s that left the files, undo takes the later run first", async (move) => {
+  await using pie = await installed({ files: { a: "a" }, replies: runs("touch one", "rm a") });
+  const { id } = (await json(pie, ["sessions", move, "s", await twoRuns(pie)])).data;
+  await pie.run(["undo", "--session-id", id]);
+  expect(sh(pie, "ls")).toBe("a\none\n");
+  await pie.run(["undo", "--session-id", id]);
+  expect(sh(pie, "ls")).toBe("a\n");
+  expect((await json(pie, ["undo"])).error.code).toBe("nothing_to_undo");
+});

@@ -1,4 +1,5 @@
-import type { Entry, Log } from "@pie/kernel";
+import type {} from "@pie/checkpoints";
+import type { Entry, Log, Pie } from "@pie/kernel";
 import { idOf } from "./folder.ts";
 import type { Held, Holder } from "./holding.ts";
 import { notesOf } from "./notes.ts";
@@ -16,7 +17,7 @@ export function pathTo(log: Log, id: number): Entry[] {
 }
 
 /** One branch with its labels. Entries keep their ids, since other entries refer to them. */
-export function copyOf(log: Log, upTo = presentOf(log)): { forkOf: string; entries: Entry[] } {
+export async function copyOf(pie: Pie, log: Log, upTo = presentOf(log)): Promise<{ forkOf: string; entries: Entry[] }> {
   const entries: Entry[] = [];
   const add = (entry: Omit<Entry, "parent">): void => {
     entries.push({
@@ -33,13 +34,27 @@ export function copyOf(log: Log, upTo = presentOf(log)): { forkOf: string; entri
     const id = (entries.at(-1)?.id ?? 0) + 1;
     if (kept.has(entry)) add({ id, time: Date.now(), kind: "label", data: { entry, label } });
   }
-  return { forkOf: log.id, entries };
+  const checkpoints = log.last("checkpoint") || log.last("move") ? await pie.optional("checkpoints") : undefined;
+  return {
+    forkOf: log.id,
+    entries: checkpoints ? entries.concat(filesLeft(entries, checkpoints.history(log))) : entries,
+  };
 }
 
-export function forkFile(holder: Holder, path: string): Held {
+/** A fork leaves the files, as a rewind may. Where its branch does not account for them, a side branch does. */
+function filesLeft(branch: Entry[], history: Entry[]): Entry[] {
+  const own = branch.filter(({ kind }) => kind === "checkpoint" || kind === "restore");
+  if (own.length === history.length && own.every(({ id }, i) => id === history[i]?.id)) return [];
+  const tip = branch.at(-1)?.id ?? 0;
+  const side = history.map((entry, i) => ({ ...entry, id: tip + i + 1, parent: i === 0 ? 0 : tip + i }));
+  const data = { from: tip, filesAt: side.at(-1)?.id ?? 0 };
+  return [...side, { id: tip + side.length + 1, parent: tip, time: Date.now(), kind: "move", data }];
+}
+
+export async function forkFile(holder: Holder, path: string): Promise<Held> {
   const { log } = holder.pie.open({ id: idOf(path), entries: holder.read(path).entries });
-  const held = holder.start(copyOf(log));
+  const held = holder.start(await copyOf(holder.pie, log));
   // Only a stored conversation keeps its checkpoints from going with the original.
-  if (log.last("checkpoint")) held.create?.();
+  if ([...held.conversation.log.entries].some(({ kind }) => kind === "checkpoint")) held.create?.();
   return held;
 }

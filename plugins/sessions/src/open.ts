@@ -54,7 +54,7 @@ async function hold(holder: Holder, flags: Static<typeof Flags>, options: OpenOp
   const held = fork ? undefined : holder.take(path);
   if (held) return held;
   if (!fork && (existing || !latest)) throw inUse(path, existing ? "" : "Add --fork to go on in a copy. ");
-  const copy = (await import("./on-demand.ts")).forkFile(holder, path);
+  const copy = await (await import("./on-demand.ts")).forkFile(holder, path);
   const { id } = copy.conversation.log;
   if (fork) host.show({ type: "notice", level: "info", text: `This is a fork: ${id}` });
   else holder.warn(`Another pie is using that conversation, so this is a fork of it: ${id}`);

@@ -74,7 +74,8 @@ async function move(
   const logRestore = restored ? await checkpoints?.restore(standIn, to, pie) : undefined;
 
   log.moveTo(place);
-  log.append("move", { from, ...(files.length > 0 && !restored && { filesAt }) });
+  const filesNowAt = files.length > 0 && !restored ? filesAt : to;
+  log.append("move", { from, ...(filesNowAt !== place && { filesAt: filesNowAt }) });
   logRestore?.();
   if (reply) {
     const state = restored

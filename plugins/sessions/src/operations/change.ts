@@ -69,7 +69,7 @@ export async function fork(
 ): Promise<Result> {
   const { log } = conversation;
   const entry = at === undefined ? undefined : entryNamed(log, at);
-  const copy = copyOf(log, entry ? placeOf(log, entry) : presentOf(log));
+  const copy = await copyOf(pie, log, entry ? placeOf(log, entry) : presentOf(log));
   const prompt = entry && promptIn(entry);
   const result = ({ log: { id } }: Conversation, text: string): Result => ({
     data: { id, forkOf: log.id, prompt },
