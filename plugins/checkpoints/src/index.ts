@@ -14,7 +14,7 @@ export default definePlugin({
     checkpoints: (pie) => ({
       history: (log) => historyOf(log),
       preview: async (log, to) => (await restorer(pie)).preview(log, to),
-      restore: async (conversation, to, host) => (await restorer(pie, host)).rewind(conversation, to),
+      restore: async (conversation, to, host, choices) => (await restorer(pie, host)).rewind(conversation, to, choices),
       forget: async (entries) => (await import("./forget.ts")).forget(pie, await pie.service("sessions"), entries),
     }),
   },

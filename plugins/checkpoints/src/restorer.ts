@@ -121,16 +121,22 @@ export class Restorer {
     }
   }
 
-  rewind(conversation: Conversation, to: number): () => void {
+  rewind(conversation: Conversation, to: number, { force, skip }: Choices = {}): () => void {
     const { changes, gaps, items } = this.#timeline.route(idle(conversation).log, to);
     for (const item of items) this.#timeline.demandHere(item);
-    const [id, moves] = [newId(), plan(this.#vault, changes)];
+    const [id, moves] = [newId(), plan(this.#vault, changes, force)];
     if (moves.length + gaps.length === 0) return () => {};
+    const open = (): Move[] => (skip ? [] : moves.filter(isOpen));
+    if (open().length > 0) throw stuck("Nothing was rewound", this.#reports(this.#showConflicts(open())));
     this.#perform(id, moves);
-    const files = this.#reports(this.#showConflicts(moves));
+    const files = this.#reports(moves);
     this.#host.show(listing("Files put back:", files, gaps));
     const entry: Entries["restore"] = { id, action: "rewind", root: this.#root, note: noteFor("rewind", files) };
-    return () => void conversation.log.append("restore", entry);
+    const logIt = (): void => void conversation.log.append("restore", entry);
+    if (open().length === 0) return logIt;
+    // Some could not be written. The conversation stays, so that the rewind can be repeated or undone.
+    logIt();
+    throw stuck("The rewind is unfinished", this.#reports(open()));
   }
 
   #latest(log: Log, action: "undo" | "redo"): { item: Item; route: Route } {
@@ -207,3 +213,11 @@ const unfinished = (action: string, count: number): PieError =>
   new PieError("conflict", `${count === 1 ? "1 path was" : `${count} paths were`} left as found.`, {
     hint: `Run ${action} again: with --force to overwrite conflicts, or with --skip to keep them and move on.`,
   });
+
+function stuck(outcome: string, files: FileReport[]): PieError {
+  const named = files.slice(0, MAX_CONFLICTS_SHOWN).map(({ path, reason }) => `${JSON.stringify(path)} (${reason})`);
+  if (files.length > named.length) named.push(`and ${files.length - named.length} more`);
+  return new PieError("conflict", `${outcome}: ${named.join(", ")}.`, {
+    hint: "Rewind again: with --force to overwrite conflicts, --skip to keep them, or --no-files.",
+  });
+}

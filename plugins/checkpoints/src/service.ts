@@ -16,9 +16,15 @@ export interface Checkpoints {
   preview: (log: Log, to: number) => Promise<FileChange[]>;
   /**
    * Makes that change, keeps what was changed since by others, and shows what it did. Call it before moving the log;
-   * call what it returns after, so that the restore is logged on the new branch and can itself be undone.
+   * call what it returns after, so that the restore is logged on the new branch and can itself be undone. A conflict
+   * throws before anything is changed, unless `force` overwrites it or `skip` keeps it.
    */
-  restore: (conversation: Conversation, to: number, host: Host) => Promise<() => void>;
+  restore: (
+    conversation: Conversation,
+    to: number,
+    host: Host,
+    choices?: { force?: boolean; skip?: boolean },
+  ) => Promise<() => void>;
   /** Deletes the checkpoints of a conversation that is gone, but for those that a stored one also has. */
   forget: (entries: Iterable<Entry>) => Promise<void>;
 }

@@ -51,3 +51,17 @@ test.each(["rewind", "fork"])("after a %s that left the files, undo takes the la
   expect(sh(pie, "ls")).toBe("a\n");
   expect((await json(pie, ["undo"])).error.code).toBe("nothing_to_undo");
 });
+
+test.each([
+  ["--force", "0\n"],
+  ["--skip", "mine\n"],
+])("a conflict fails a rewind each time, until %s settles it", async (flag, content) => {
+  await using pie = await installed({ files: { a: "0\n" }, replies: runs("touch one", "echo 2 > a; touch two") });
+  const rewind = ["sessions", "rewind", "s", await twoRuns(pie), "--files"];
+  pie.write({ a: "mine\n" });
+  const error = { code: "conflict", message: expect.stringContaining('"a"') };
+  expect([await json(pie, rewind), await json(pie, rewind)]).toMatchObject([{ error }, { error }]);
+  expect(sh(pie, "ls")).toBe("a\none\ntwo\n");
+  await pie.run([...rewind, flag]);
+  expect([sh(pie, "ls"), pie.read("a")]).toEqual(["a\none\n", content]);
+});

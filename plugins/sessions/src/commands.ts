@@ -35,6 +35,8 @@ export const OPERATIONS = {
     flags: Type.Object({
       files: flag("Restore the files too, without asking."),
       "no-files": flag("Leave the files, without asking."),
+      force: flag("Restore the files, and overwrite those that conflict."),
+      skip: flag("Restore the files, but keep those that conflict."),
       summary: flag("Tell the model what was learnt on the branch left behind."),
     }),
   },

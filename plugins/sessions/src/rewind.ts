@@ -17,6 +17,9 @@ import { counted, isSaid } from "./transcript.ts";
 export interface RewindOptions {
   /** Whether to restore the files; if this is left out, the user is asked. */
   files?: boolean;
+  /** What to do with files that conflict: overwrite them, or keep them. */
+  force?: boolean;
+  skip?: boolean;
   summary?: boolean;
 }
 
@@ -71,7 +74,7 @@ async function move(
   const left = log.branch.filter(isSaid).filter((entry) => !kept.has(entry));
   const reply = options.summary && left.length > 0 ? await summarize(pie, conversation, left, signal) : undefined;
   signal.throwIfAborted();
-  const logRestore = restored ? await checkpoints?.restore(standIn, to, pie) : undefined;
+  const logRestore = restored ? await checkpoints?.restore(standIn, to, pie, options) : undefined;
 
   log.moveTo(place);
   const filesNowAt = files.length > 0 && !restored ? filesAt : to;

@@ -39,12 +39,20 @@ export async function rewind(
   { pie, words: [at], flags, again }: Given<"rewind">,
 ): Promise<Result> {
   const { log } = conversation;
-  if (flags.files && flags["no-files"]) throw new PieError("usage", "Give --files or --no-files, not both.");
+  const { force, skip } = flags;
+  const wanted = (["files", "force", "skip"] as const).find((flag) => flags[flag]);
+  if (wanted && flags["no-files"]) throw new PieError("usage", `Give --${wanted} or --no-files, not both.`);
+  if (force && skip) throw new PieError("usage", "Give --force or --skip, not both.");
   demandIdle(conversation);
   const entry = at === undefined ? await chooseEntry(pie, log) : entryNamed(log, at);
-  const choice = flags["no-files"] ? false : flags.files || undefined;
+  const choice = flags["no-files"] ? false : wanted && true;
   const last = log.branch.findLast(isSaid);
-  const rewound = await moveTo(pie, conversation, placeOf(log, entry), { files: choice, summary: flags.summary });
+  const rewound = await moveTo(pie, conversation, placeOf(log, entry), {
+    files: choice,
+    force,
+    skip,
+    summary: flags.summary,
+  });
   const { files, restored, summary } = rewound;
 
   const prompt = promptIn(entry);
