@@ -13,6 +13,7 @@ const SESSION = {
     Type.String({ description: "The conversation; by default the one with the latest change here." }),
   ),
 };
+const USAGE = "[--session-id ID]";
 const DESCRIPTIONS = {
   undo: "Take back what the last run did to the files.",
   redo: "Take back the last undo.",
@@ -22,15 +23,19 @@ const DESCRIPTIONS = {
 export const restorer = async (...given: ConstructorParameters<typeof Restorer>): Promise<Restorer> =>
   new (await import("./restorer.ts")).Restorer(...given);
 
-const chosen = async (pie: Pie, action: "undo" | "redo", id?: string): Promise<Reading> =>
-  (await import("./restorer.ts")).choose(pie, action, id);
+async function chosen(pie: Pie, action: "undo" | "redo", [word]: string[], id?: string): Promise<Reading> {
+  if (word !== undefined)
+    throw new PieError("usage", `This does not take "${word}".`, { hint: "Name a conversation with --session-id." });
+  return (await import("./restorer.ts")).choose(pie, action, id);
+}
 
 const reversing = (action: "undo" | "redo"): Command =>
   command({
     description: DESCRIPTIONS[action],
+    usage: USAGE,
     flags: Type.Object({ ...SESSION, ...CHOICES }),
-    async run({ flags }, pie) {
-      const { path } = await chosen(pie, action, flags["session-id"]);
+    async run({ words, flags }, pie) {
+      const { path } = await chosen(pie, action, words, flags["session-id"]);
       const session = await (await pie.service("sessions")).open({ path, existing: true });
       try {
         return await (await restorer(pie)).reverse(action, session.conversation, flags);
@@ -45,9 +50,10 @@ export const commands: Plugin["commands"] = {
   redo: reversing("redo"),
   diff: command({
     description: DESCRIPTIONS.diff,
+    usage: USAGE,
     flags: Type.Object(SESSION),
-    async run({ flags }, pie) {
-      const { log } = await chosen(pie, "undo", flags["session-id"]);
+    async run({ words, flags }, pie) {
+      const { log } = await chosen(pie, "undo", words, flags["session-id"]);
       const { files, gaps, views } = (await restorer(pie)).diff(log);
       for (const view of views) if (view.type === "notice") pie.show(view);
       const text = files.map(({ path, patch }) => `${path}\n${patch}`).join("\n");

@@ -65,3 +65,15 @@ test.each([
   await pie.run([...rewind, flag]);
   expect([sh(pie, "ls"), pie.read("a")]).toEqual(["a\none\n", content]);
 });
+
+test("diff reads a conversation that is in use, and a bare id is pointed to --session-id", async () => {
+  await using pie = await installed({ replies: runs("echo 1 > a") });
+  await pie.run([...S, "One."]);
+  expect(await pie.run(["undo", "s"])).toMatchObject({ code: 2, stderr: expect.stringContaining("--session-id") });
+  const open = pie.start([...S, "--mode", "rpc"]);
+  await expect.poll(() => sh(pie, "find ~/.pie/sessions -name '*.lock'")).not.toBe("");
+  const [undo, diff] = [await json(pie, ["undo"]), await json(pie, ["diff"])];
+  open.child.stdin.end();
+  await open.finished;
+  expect([undo.error.code, diff.data.files[0].path]).toEqual(["session_locked", "a"]);
+});

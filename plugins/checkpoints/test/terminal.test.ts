@@ -31,7 +31,7 @@ test("going back to before an edit offers to restore the files, and undo asks be
     .map((line) => JSON.parse(line));
   const second = String(entries.findLast(({ data }) => data.role === "user").id);
   expect(await answering(pie, ["sessions", "rewind", "s", second], "restore")).toMatch(
-    /Restore 2 files.*a: changed.*b: added/s,
+    /Restore 2 files.*revert a.*restore b/s,
   );
   expect(treeOf(pie.cwd)).toEqual(before);
 

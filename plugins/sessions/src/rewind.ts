@@ -108,8 +108,13 @@ function standingAt(pie: Pie, log: Log, entry: number): Conversation {
   return standIn;
 }
 
+const VERBS = { added: "restore", changed: "revert", deleted: "delete" };
+
+/** What restoring would do, in the words of undo. */
 export const changeLines = (files: FileChange[]): string[] => [
-  ...files.slice(0, 20).map(({ path, change, byTool }) => `${path}: ${change}${byTool ? "" : ", not by a file tool"}`),
+  ...files
+    .slice(0, 20)
+    .map(({ path, change, byTool }) => `${VERBS[change]} ${path}${byTool ? "" : " (no file tool touched it)"}`),
   ...(files.length > 20 ? [`and ${files.length - 20} more`] : []),
 ];
 

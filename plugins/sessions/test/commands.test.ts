@@ -234,7 +234,7 @@ describe("the tree", () => {
     const [, , second, end] = (await sessions(pie, "tree", "s")).data.map((row) => String(row.entryId));
     const left = await pie.run(["sessions", "rewind", "s", second]);
     expect([left.stdout, pie.read("a.txt")]).toEqual([
-      expect.stringMatching(/1 file not restored:\n +a\.txt/),
+      expect.stringMatching(/1 file not restored:\n +revert a\.txt/),
       "two\n",
     ]);
     await pie.run(/To restore the files: pie (.*)/.exec(left.stderr)[1].split(" "));
