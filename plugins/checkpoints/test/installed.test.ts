@@ -113,8 +113,9 @@ test("a nested repository and a 2 GB file: no .git is touched, nothing of the pr
 
 test("after a kill during a snapshot, two pies at once both record their runs", async () => {
   const many = Object.fromEntries(Array.from({ length: 1200 }, (_, i) => [`many/${i}`, `${i}`]));
-  await using pie = await installed({ files: many, replies: [bash("rm -r many")] });
+  await using pie = await installed({ files: { ...many, ".gitignore": "at-*" }, replies: [bash("rm -r many")] });
   const objects = pie.path("~/.pie/checkpoints/1/objects");
+  const before = treeOf(pie.cwd);
   const killed = pie.start(["-p", "Work."]);
   killed.child.stdin.end();
   while (!existsSync(objects) || readdirSync(objects).length < 10) await pause(2);
@@ -122,26 +123,26 @@ test("after a kill during a snapshot, two pies at once both record their runs", 
   await killed.finished;
   expect((await json(pie, "undo")).error.code).toBe("nothing_to_undo");
 
-  const before = treeOf(pie.cwd);
   // Neither command deletes before both have started, and so both have their snapshot.
-  const together = bash("touch ~/at-$$; until [ $(ls ~/at-* | wc -l) = 2 ]; do sleep 0.02; done; rm -f many/1*");
+  const together = bash("mktemp at-XXXXXX; until [ $(ls at-* | wc -l) = 2 ]; do sleep 0.02; done; rm -f many/1*");
   pie.server.replies.push(together, together, "Done.", "Done.");
   await Promise.all(["one", "two"].map((id) => pie.run(["--session-id", id, "-p", "Work."])));
   for (const id of ["one", "two"]) {
-    sh(pie, "rm -f many/1*");
+    sh(pie, "rm -f many/1* at-*");
     await pie.run(["undo", "--session-id", id]);
-    expect(treeOf(pie.cwd)).toEqual(before);
+    // The sandbox's placeholders go a moment after their pie.
+    await expect.poll(() => treeOf(pie.cwd)).toEqual(before);
   }
 });
 
 test.each(["SIGKILL", "SIGINT"])("after %s in a command, undo reverts the run and nothing later", async (signal) => {
   await using pie = await installed({
-    files: { a: "a\n", b: "b\n", c: "c\n" },
-    replies: [bash("echo run > a; rm b; echo run > made; sleep 0.4; touch ~/ready; sleep 30")],
+    files: { a: "a\n", b: "b\n", c: "c\n", ".gitignore": "ready" },
+    replies: [bash("echo run > a; rm b; echo run > made; sleep 0.4; touch ready; sleep 30")],
   });
   const running = pie.start(["-p", "Work."]);
   running.child.stdin.end();
-  await expect.poll(() => existsSync(pie.path("~/ready"))).toBe(true);
+  await expect.poll(() => existsSync(pie.path("ready"))).toBe(true);
   running.child.kill(signal);
   await running.finished;
   await pause(250);
@@ -157,7 +158,7 @@ test("in a home folder nothing is copied, that is said, and file tools can still
     files: { "~/secret": "key", "~/a": "one\n" },
     replies: [bash("true"), bash("true"), edit("a", "one", "two"), "Done."],
   });
-  const { stderr } = await pie.run(["-p", "Work."], { cwd: "~/" });
+  const { stderr } = await pie.run(["--yolo", "-p", "Work."], { cwd: "~/" });
   expect(stderr.match(/Undo will not cover.*home folder/g)).toHaveLength(1);
   expect(readdirSync(pie.path("~/.pie/checkpoints/1/objects"))).toHaveLength(2);
   expect((await pie.run(["undo"], { cwd: "~/" })).stdout).toContain("Some changes were not recorded");
