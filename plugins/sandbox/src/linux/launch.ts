@@ -38,14 +38,23 @@ export function launch(bwrap: string, plan: Plan, supervisorModule: string): Chi
   // Commands can read the variables of bubblewrap and the agent, so those get none. The options go by a pipe, or
   // `pkill -f` with any of their words would end the sandbox.
   const options = input(args.map((arg) => `${arg}\0`).join(""));
-  const child = spawn(bwrap, ["--args", options, process.execPath, ...agent, plan.ownNetwork ? "own" : "shared"], {
+  // Each thread makes the agent slower to fork.
+  const node = [process.execPath, "--v8-pool-size=1"];
+  const child = spawn(bwrap, ["--args", options, ...node, ...agent, plan.ownNetwork ? "own" : "shared"], {
     cwd: "/",
     env: {},
     detached: true,
     stdio: ["ignore", "ignore", "pipe", "pipe", ...inputs.map(() => "pipe" as const)],
   });
-  inputs.forEach((data, index) => (child.stdio[CHANNEL_FD + 1 + index] as Writable).on("error", () => {}).end(data));
+  inputs.forEach((data, index) => feed(child.stdio[CHANNEL_FD + 1 + index] as Writable, data));
   return child;
+}
+
+/** bubblewrap waits for the end of each input, which `end` would send only once pie is idle. */
+function feed(pipe: Writable, data: string | Buffer): void {
+  pipe.on("error", () => {}).write(data);
+  if (pipe.writableLength === 0) pipe.destroy();
+  else pipe.end();
 }
 
 function mountArgs({ mounts, temp, project }: Plan, input: (data: string) => string): string[] {
