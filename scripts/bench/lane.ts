@@ -9,7 +9,12 @@ import { type Api, encodeReply, type Scratch, type Step, scratch } from "@pie/te
 export type Figures = Record<string, number>;
 
 export const PIE = fileURLToPath(new URL("../../dist/pie.cjs", import.meta.url));
-const REPORT_MEMORY = 'process.on("exit", () => require("fs").writeSync(3, String(process.resourceUsage().maxRSS)));';
+// On Linux, maxRSS starts at that of the parent, which here can be the larger.
+const PEAK_KB =
+  process.platform === "linux"
+    ? '/VmHWM:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/status", "utf8"))[1]'
+    : "String(process.resourceUsage().maxRSS)";
+const REPORT_MEMORY = `const fs = require("fs"); process.on("exit", () => fs.writeSync(3, ${PEAK_KB}));`;
 
 /** A new user with a scripted model. Replies are encoded ahead and requests are not parsed, to keep the server out of the figures. */
 export class Lane {
